@@ -1,0 +1,53 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# The race detector needs cgo, and cgo needs a C compiler.
+RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v $$(go env CC) >/dev/null && echo -race)
+
+# Go's test cache cannot see the binary that a black-box suite runs, hence -count=1.
+BLACK_BOX = ARMATURE_BINARY=bin/armature go test -C test -count=1
+
+SPEC := api/openshift
+SPEC_TOOLS := $(SPEC)/node_modules/.package-lock.json
+
+.PHONY: help build run demo test test-specs test-docs lint generate check-generated
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/armature
+	go build -o bin/armature ./cmd/armature
+
+run: build ## Serve the built-in provider on SQLite
+	bin/armature dev
+
+demo: build ## Create, update and delete a simulated cluster
+	bin/armature demo
+
+test: build ## Run the unit tests and the black-box suite (needs only Go)
+	go test $(RACE) ./...
+	$(BLACK_BOX) $(RACE) ./spine
+
+test-specs: build ## Drive real specs with their published SDKs (needs ARMATURE_TESTDATA)
+	$(BLACK_BOX) ./specs
+
+test-docs: build ## Run the README's example (needs bash and curl)
+	$(BLACK_BOX) ./docs
+
+lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
+	go vet ./... ./test/...
+	$(GOLANGCI_LINT) run ./... ./test/...
+
+generate: $(SPEC_TOOLS) ## Rebuild the built-in provider's Swagger (needs Node.js)
+	cd $(SPEC) && npx tsp compile .
+
+check-generated: $(SPEC_TOOLS) ## Fail if that Swagger is not what its TypeSpec emits
+	@fresh=$$(mktemp -d $(CURDIR)/$(SPEC)/.openapi-XXXXXX) && trap 'rm -rf "$$fresh"' EXIT && \
+	(cd $(SPEC) && npx tsp compile . --option "@azure-tools/typespec-autorest.emitter-output-dir=$$fresh") && \
+	{ diff -ru $(SPEC)/openapi "$$fresh" || { echo "$(SPEC)/openapi is out of date: run make generate" >&2; exit 1; }; }
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(SPEC_TOOLS): $(SPEC)/package-lock.json
+	cd $(SPEC) && npm ci --no-audit --no-fund

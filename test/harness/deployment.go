@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"slices"
+	"testing"
+)
+
+const anyPort = "127.0.0.1:0"
+
+// Deployment is what the frontends and backends of one provider share.
+type Deployment struct {
+	Provider string
+	Store    string
+	// Env is added to the environment of each process that starts afterwards.
+	Env []string
+}
+
+// NewDeployment writes a provider.yaml, and picks a store and a key. It starts nothing.
+func NewDeployment(t testing.TB, providerYAML string) *Deployment {
+	t.Helper()
+	key := make([]byte, 32)
+	_, _ = rand.Read(key) // It never fails.
+	return &Deployment{
+		Provider: WriteFile(t, t.TempDir(), "provider.yaml", providerYAML),
+		Store:    StoreURL(t),
+		Env: []string{
+			"ARMATURE_KEYS=test:" + base64.StdEncoding.EncodeToString(key),
+			"ARMATURE_RATE_LIMIT=0",
+		},
+	}
+}
+
+// Frontend starts one more frontend, and waits until it is ready.
+func (d *Deployment) Frontend(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	return start(t, d.Env, slices.Concat([]string{
+		"frontend", "--provider", d.Provider, "--store", d.Store,
+		"--listen", anyPort, "--admin-listen", anyPort, "--auth", "none", "--retry-after", "50ms",
+	}, flags))
+}
+
+// Backend starts one more backend, and waits until it is ready.
+func (d *Deployment) Backend(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	return start(t, d.Env, slices.Concat([]string{
+		"backend", "--provider", d.Provider, "--store", d.Store, "--admin-listen", anyPort,
+	}, flags))
+}
+
+// Dev starts `armature dev` on a store of its own, and waits until it is ready.
+func Dev(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	return start(t, nil, slices.Concat([]string{
+		"dev", "--store", StoreURL(t), "--data-dir", t.TempDir(),
+		"--listen", anyPort, "--admin-listen", anyPort, "--log-format", "json",
+	}, flags))
+}
