@@ -20,20 +20,28 @@ model AwsCluster {
   /** The IAM roles that the cluster's components assume. */
   roles: AwsRoles;
 
-  /** HTTPS endpoints to use in place of the public ones, keyed by service name, such as ec2. */
-  #suppress "@azure-tools/typespec-azure-resource-manager/arm-no-record" "A map cannot name a service twice."
-  @extension("maxProperties", 50)
-  serviceEndpoints?: Record<HttpsUrl>;
+  /** HTTPS endpoints to use in place of the public ones, one for each service. */
+  @maxItems(50)
+  @identifiers(#["name"])
+  serviceEndpoints?: AwsServiceEndpoint[];
 
   /** EC2 settings for node pools that do not give their own. */
   @extension("default", #{})
   nodePoolDefaults?: AwsNodePoolDefaults;
 }
 
-/** A URL whose scheme is https. */
-@maxLength(2048)
-@pattern("^https://\\S+$")
-scalar HttpsUrl extends string;
+/** Where to reach one AWS service. */
+model AwsServiceEndpoint {
+  /** The service's name, such as ec2. */
+  @minLength(1)
+  @maxLength(255)
+  name: string;
+
+  /** Its URL, which must use https. */
+  @maxLength(2048)
+  @pattern("^https://\\S+$")
+  url: string;
+}
 
 /** The ARN of an IAM role. */
 @maxLength(2048)
