@@ -1,0 +1,72 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Verb says what a provisioner is asked for.
+type Verb string
+
+const (
+	// VerbApply asks that the real thing exist and match the resource.
+	VerbApply Verb = "apply"
+	// VerbDelete asks that it be gone, whether or not it was ever made.
+	VerbDelete Verb = "delete"
+	// VerbAction runs a POST action.
+	VerbAction Verb = "action"
+	// VerbObserve refreshes a settled resource's read-only properties.
+	VerbObserve Verb = "observe"
+)
+
+// Request is one call to a provisioner. A webhook receives it as JSON.
+type Request struct {
+	Verb Verb `json:"verb"`
+	// OperationID and StartTime are absent from an observe.
+	OperationID string    `json:"operationId,omitempty"`
+	StartTime   time.Time `json:"startTime,omitzero"`
+	ResourceID  string    `json:"resourceId"`
+	// UID is never reused, even when a name is. Name real things after it.
+	UID string `json:"uid"`
+	// Generation rises with every apply and delete operation.
+	Generation        int64             `json:"generation"`
+	SubscriptionState SubscriptionState `json:"subscriptionState"`
+	// Resource is the whole stored body: every API version's fields, and secrets.
+	Resource json.RawMessage `json:"resource"`
+	// Parent and ParentUID are absent for a top-level resource. Parent is also
+	// absent from the delete of a child whose create lost a race with its
+	// parent's delete.
+	Parent    json.RawMessage `json:"parent,omitempty"`
+	ParentUID string          `json:"parentUid,omitempty"`
+	// IdentityURL is the x-ms-identity-url header of the last write that had one.
+	IdentityURL string  `json:"identityUrl,omitempty"`
+	Action      *Action `json:"action,omitempty"`
+	// State is what the provisioner last saved for this resource.
+	State json.RawMessage `json:"state,omitempty"`
+}
+
+// Action is a POST action and its validated input.
+type Action struct {
+	Name string          `json:"name"`
+	Body json.RawMessage `json:"body,omitempty"`
+}
+
+// Response says where things stand. Only Status is required.
+type Response struct {
+	// Status is InProgress, Succeeded or Failed.
+	Status Status `json:"status"`
+	// RetryAfterSeconds is the wait before the next call. With a final status,
+	// or in answer to an observe, it asks for an observe after that long.
+	RetryAfterSeconds float64 `json:"retryAfterSeconds,omitempty"`
+	PercentComplete   float64 `json:"percentComplete,omitempty"`
+	// WaitingFor completes "timed out waiting for …" if the deadline passes.
+	WaitingFor string `json:"waitingFor,omitempty"`
+	// Properties is merged (RFC 7396) into the resource's read-only properties.
+	Properties json.RawMessage `json:"properties,omitempty"`
+	// State replaces the saved state. Left out, the saved state stays.
+	State json.RawMessage `json:"state,omitempty"`
+	// Output is an action's result.
+	Output json.RawMessage `json:"output,omitempty"`
+	// Error goes with Failed, and is shown to the customer.
+	Error *Error `json:"error,omitempty"`
+}

@@ -1,0 +1,100 @@
+package api
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// ResourceID is a parsed ARM path inside a subscription. It names a resource,
+// or a collection when the last type has no name. Every part keeps its casing.
+type ResourceID struct {
+	Subscription string
+	// Group is empty at subscription level.
+	Group string
+	// Host is the "/providers/…" path of the resource that an extension
+	// resource is attached to, and is otherwise empty.
+	Host      string
+	Namespace string
+	// Path alternates types and names, outermost first.
+	Path []string
+}
+
+// ParseResourceID parses an unescaped path. Keywords match in any case, and
+// empty segments are ignored.
+func ParseResourceID(path string) (ResourceID, error) {
+	rest := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	take := func(keyword string) (value string) {
+		if len(rest) >= 2 && strings.EqualFold(rest[0], keyword) {
+			value, rest = rest[1], rest[2:]
+		}
+		return value
+	}
+	var id ResourceID
+	if id.Subscription = take("subscriptions"); id.Subscription == "" {
+		return ResourceID{}, fmt.Errorf("resource ID %q does not start with /subscriptions/{id}", path)
+	}
+	id.Group = take("resourceGroups")
+	for {
+		if id.Namespace = take("providers"); id.Namespace == "" || len(rest) == 0 {
+			return ResourceID{}, fmt.Errorf("resource ID %q lacks /providers/{namespace}/{type}", path)
+		}
+		// Only a type's position can hold the keyword: a resource may be named "providers".
+		next := 2
+		for next+2 < len(rest) && !strings.EqualFold(rest[next], "providers") {
+			next += 2
+		}
+		if next+2 >= len(rest) {
+			id.Path = rest
+			return id, nil
+		}
+		id.Host += "/providers/" + id.Namespace + "/" + strings.Join(rest[:next], "/")
+		rest = rest[next:]
+	}
+}
+
+// Scope is the subscription, group or host resource that the ID lies in.
+func (id ResourceID) Scope() string {
+	if id.Group == "" {
+		return "/subscriptions/" + id.Subscription + id.Host
+	}
+	return "/subscriptions/" + id.Subscription + "/resourceGroups/" + id.Group + id.Host
+}
+
+func (id ResourceID) String() string {
+	return id.Scope() + "/providers/" + id.Namespace + "/" + strings.Join(id.Path, "/")
+}
+
+// Type is the full type, such as "Contoso.Shop/widgets/parts".
+func (id ResourceID) Type() string {
+	name := id.Namespace
+	for i := 0; i < len(id.Path); i += 2 {
+		name += "/" + id.Path[i]
+	}
+	return name
+}
+
+// Name is the resource's own name, or empty for a collection.
+func (id ResourceID) Name() string {
+	if len(id.Path) == 0 || len(id.Path)%2 == 1 {
+		return ""
+	}
+	return id.Path[len(id.Path)-1]
+}
+
+// Parent is the resource that a nested resource or collection lies under.
+// A leading "locations/{name}" is a place and not a resource, so it is no parent.
+func (id ResourceID) Parent() (ResourceID, bool) {
+	end := (len(id.Path) - 1) &^ 1
+	if end <= 0 || end == 2 && strings.EqualFold(id.Path[0], "locations") {
+		return ResourceID{}, false
+	}
+	id.Path = id.Path[:end:end]
+	return id, true
+}
+
+// Child returns the ID with more segments appended.
+func (id ResourceID) Child(segments ...string) ResourceID {
+	id.Path = slices.Concat(id.Path, segments)
+	return id
+}
