@@ -1,0 +1,173 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+// builder turns one source's operations into types of the table.
+type builder struct {
+	table  *Table
+	faults *spec.Faults
+	source string
+	seen   map[string]*spec.Operation
+	types  []*Type
+}
+
+type parsed struct {
+	route
+	op *spec.Operation
+}
+
+func (r route) typeName(depth int) string {
+	return r.namespace + "/" + strings.Join(r.types[:depth], "/")
+}
+
+// parentDepth is the number of types in the parent's name, or 0 without one.
+func (r route) parentDepth() int {
+	if len(r.types) == 2 && strings.EqualFold(r.types[0], "locations") {
+		return 0
+	}
+	return len(r.types) - 1
+}
+
+func (b *builder) fault(op *spec.Operation, format string, args ...any) {
+	b.faults.Add(spec.Fault{File: op.File, Key: op.Key, Message: fmt.Sprintf(format, args...)})
+}
+
+func (b *builder) unserved(op *spec.Operation, reason string) {
+	b.table.Unserved = append(b.table.Unserved, Unserved{op.Method, op.Path, op.Version, reason})
+}
+
+func (b *builder) build(operations []*spec.Operation) []*Type {
+	var routes []parsed
+	writable := map[string]bool{}
+	for _, op := range operations {
+		key := strings.ToLower(op.Version) + " " + op.Method + " " + shape(op.Path)
+		if first, ok := b.seen[key]; ok {
+			b.fault(op, "duplicate route: version %s also has it in %s at %s", op.Version, first.File, first.Key)
+			continue
+		}
+		b.seen[key] = op
+		r, err := parseRoute(op)
+		if err != nil {
+			b.unserved(op, err.Error())
+			continue
+		}
+		if namespace := b.namespace(r.namespace); !slices.Contains(namespace.Versions, op.Version) {
+			namespace.Versions = append(namespace.Versions, op.Version)
+			slices.SortFunc(namespace.Versions, compareVersions)
+		}
+		if len(r.types) > 0 {
+			routes = append(routes, parsed{r, op})
+		}
+		if op.Method == http.MethodPut && len(r.types) > 0 {
+			writable[strings.ToLower(r.typeName(len(r.types)))] = true
+		}
+	}
+	// Parents come first, so that each child finds its own.
+	slices.SortStableFunc(routes, func(a, b parsed) int { return cmp.Compare(len(a.types), len(b.types)) })
+	for _, r := range routes {
+		b.add(r, writable[strings.ToLower(r.typeName(len(r.types)))])
+	}
+	for _, typ := range b.types {
+		typ.deriveSchemas()
+	}
+	return b.types
+}
+
+func (b *builder) namespace(name string) *Namespace {
+	key := strings.ToLower(name)
+	if b.table.namespaces[key] == nil {
+		b.table.namespaces[key] = &Namespace{Name: name}
+	}
+	return b.table.namespaces[key]
+}
+
+func (b *builder) add(r parsed, writable bool) {
+	name := r.typeName(len(r.types))
+	var parent *Type
+	if depth := r.parentDepth(); depth > 0 {
+		switch parent = b.table.Type(r.typeName(depth)); {
+		case parent == nil && writable:
+			if r.op.Method == http.MethodPut {
+				b.fault(r.op, "%s is a child of %s, which no spec has; add the spec that defines it", name, r.typeName(depth))
+			}
+		case parent == nil:
+			b.unserved(r.op, "no spec has its parent type, "+r.typeName(depth))
+			return
+		case writable && !parent.Writable:
+			b.unserved(r.op, "its parent type has no PUT, so there is nothing to create it under")
+			return
+		}
+	}
+	if !writable && r.op.Method != http.MethodGet && r.op.Method != http.MethodHead {
+		b.unserved(r.op, "the type has no PUT, so there is no stored resource to act on")
+		return
+	}
+	typ := b.table.Type(name)
+	if typ == nil {
+		typ = b.newType(r, parent, writable)
+	} else if typ.source != b.source {
+		b.faults.Add(spec.Fault{File: b.source, Key: "specs", Message: fmt.Sprintf("duplicate type %s: %s has it too", typ.Name, typ.source)})
+		return
+	}
+	typ.Extension = typ.Extension || r.extension
+	if !slices.Contains(typ.Versions, r.op.Version) {
+		typ.Versions = append(typ.Versions, r.op.Version)
+		slices.SortFunc(typ.Versions, compareVersions)
+	}
+	for _, scope := range r.scopes {
+		typ.addRoute(r, scope)
+	}
+}
+
+func (b *builder) newType(r parsed, parent *Type, writable bool) *Type {
+	namespace := b.namespace(r.namespace)
+	typ := &Type{
+		Name: namespace.Name + "/" + strings.Join(r.types, "/"), Namespace: namespace, Parent: parent, Writable: writable,
+		endpoints: map[endpointKey]*Endpoint{}, source: b.source,
+	}
+	if parent != nil {
+		typ.Name = parent.Name + "/" + r.types[len(r.types)-1]
+		parent.Children = append(parent.Children, typ)
+	}
+	b.table.types[strings.ToLower(typ.Name)] = typ
+	namespace.Types, b.types = append(namespace.Types, typ), append(b.types, typ)
+	return typ
+}
+
+func (t *Type) addRoute(r parsed, scope Scope) {
+	key := endpointKey{version: strings.ToLower(r.op.Version), scope: scope}
+	if !isParameter(r.name) {
+		key.singleton = strings.ToLower(r.name)
+	}
+	endpoint := t.endpoints[key]
+	if endpoint == nil {
+		endpoint = &Endpoint{Version: r.op.Version, Actions: map[string]*Action{}}
+		t.endpoints[key] = endpoint
+	}
+	// Where /{scope} overlaps a scope that is spelt out, the first route stands.
+	switch r.op.Method {
+	case http.MethodPost:
+		endpoint.Actions[strings.ToLower(r.action)] = &Action{r.action, r.op}
+	case http.MethodPut:
+		endpoint.Put = cmp.Or(endpoint.Put, r.op)
+		endpoint.Name = r.op.Parameters[strings.Trim(r.name, "{}")]
+	case http.MethodPatch:
+		endpoint.Patch = cmp.Or(endpoint.Patch, r.op)
+	case http.MethodDelete:
+		endpoint.Delete = cmp.Or(endpoint.Delete, r.op)
+	case http.MethodGet:
+		if r.name == "" {
+			endpoint.List = cmp.Or(endpoint.List, r.op)
+		} else {
+			endpoint.Get = cmp.Or(endpoint.Get, r.op)
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/armature-rp/armature/internal/jsonvalue"
+)
+
+var (
+	rootKeys = []string{"specs", "closedEnums", "types"}
+	typeKeys = []string{"provisioner", "timeout", "onParentDelete"}
+)
+
+// configure gives each type the behaviour that provider.yaml describes.
+func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
+	configured := map[*Type]bool{}
+	for _, entry := range root.Get("types").Entries() {
+		typ := findType(types, entry.Name)
+		switch {
+		case typ == nil && specsLoaded:
+			entry.Fault("no spec has this type; they have %s", strings.Join(paths(types), ", "))
+		case typ != nil && configured[typ]:
+			entry.Fault("duplicate type: %s is listed twice", typ.Path())
+		}
+		if typ == nil || configured[typ] {
+			l.checkOrphan(entry.Section)
+			continue
+		}
+		configured[typ] = true
+		l.configureType(typ, entry.Section)
+	}
+	for _, typ := range types {
+		if typ.Writable && !configured[typ] {
+			root.Get("types").Get(typ.Path()).Fault("%s is writable in the spec, so it needs an entry here with a provisioner", typ.Name)
+		}
+	}
+}
+
+// checkOrphan finds what it can in the entry of a type that is itself at fault.
+func (l *loading) checkOrphan(entry Section) {
+	entry.Only(typeKeys...)
+	entry.Get("onParentDelete").OneOf("onParentDelete", "cascade", "restrict")
+	entry.Get("provisioner").Get("kind").OneOf("provisioner", jsonvalue.Keys(l.Kinds)...)
+}
+
+func (l *loading) configureType(typ *Type, entry Section) {
+	if !typ.Writable {
+		entry.Fault("%s has no PUT in the spec, so there is nothing to provision", typ.Name)
+		return
+	}
+	entry.Only(typeKeys...)
+	typ.Timeout = entry.Get("timeout").Duration(defaultTimeout)
+	onDelete := entry.Get("onParentDelete")
+	typ.Restrict = onDelete.OneOf("onParentDelete", "cascade", "restrict") == "restrict"
+	if typ.Restrict && !strings.Contains(typ.Path(), "/") {
+		onDelete.Fault("%s has no parent", typ.Name)
+	}
+	if settings := entry.Require("provisioner"); settings.Present() {
+		if typ.Kind = settings.Require("kind").OneOf("provisioner", jsonvalue.Keys(l.Kinds)...); typ.Kind != "" {
+			typ.Provisioner = l.Kinds[typ.Kind](typ, settings)
+		}
+	}
+}
+
+// findType matches a name with or without its namespace.
+func findType(types []*Type, name string) *Type {
+	i := slices.IndexFunc(types, func(t *Type) bool { return strings.EqualFold(t.Name, name) || strings.EqualFold(t.Path(), name) })
+	if i < 0 {
+		return nil
+	}
+	return types[i]
+}
+
+func paths(types []*Type) []string {
+	names := make([]string, len(types))
+	for i, typ := range types {
+		names[i] = typ.Path()
+	}
+	return names
+}

@@ -1,0 +1,205 @@
+// Package provider joins provider.yaml and its specs into one validated,
+// immutable table of resource types.
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+// Table is every type that a process serves.
+type Table struct {
+	types      map[string]*Type
+	namespaces map[string]*Namespace
+	// Unserved lists the routes of the specs that get no handler, with the reason.
+	Unserved []Unserved
+	// Files is every file on disk that the table was read from.
+	Files []string
+}
+
+// Unserved is a route that Armature cannot serve.
+type Unserved struct {
+	Method, Path, Version, Reason string
+}
+
+// Namespace is one resource provider, such as Contoso.Shop.
+type Namespace struct {
+	Name string
+	// Versions is every API version of its specs, oldest first.
+	Versions []string
+	Types    []*Type
+}
+
+// Type is a resource type in all its API versions.
+type Type struct {
+	// Name is the full name, such as Contoso.Shop/widgets/parts.
+	Name      string
+	Namespace *Namespace
+	Parent    *Type
+	Children  []*Type
+	// Versions is oldest first.
+	Versions []string
+	// Writable is false for a read-only collection.
+	Writable bool
+	// Extension says that the type attaches to any scope.
+	Extension bool
+	// Stored has the fields of every version.
+	Stored *spec.Schema
+	// States are the type's words for an operation under way.
+	States States
+
+	Behaviour
+
+	endpoints map[endpointKey]*Endpoint
+	// source is the provider.yaml that the type came through.
+	source string
+}
+
+// States are the non-terminal values of provisioningState.
+type States struct{ Creating, Updating, Deleting string }
+
+// Scope is a kind of place that a resource can be in.
+type Scope int
+
+const (
+	InSubscription Scope = iota
+	InGroup
+	OnResource
+)
+
+func scopeOf(id api.ResourceID) Scope {
+	switch {
+	case id.Host != "":
+		return OnResource
+	case id.Group != "":
+		return InGroup
+	}
+	return InSubscription
+}
+
+type endpointKey struct {
+	version string
+	scope   Scope
+	// singleton is the name, where the path fixes it.
+	singleton string
+}
+
+// Endpoint is what one API version offers for a type in one scope. A route that
+// the spec lacks is nil.
+type Endpoint struct {
+	Version                       string
+	Get, Put, Patch, Delete, List *spec.Operation
+	// Actions is keyed by lower-case name.
+	Actions map[string]*Action
+
+	// Name constrains the resource's own name.
+	Name *spec.Schema
+	// Body checks a PUT, and PatchBody the result of a PATCH.
+	Body, PatchBody *spec.Schema
+	// Response shows a resource, and Item shows one in a list.
+	Response, Item *spec.Schema
+}
+
+// Action is a POST on a resource.
+type Action struct {
+	Name string
+	*spec.Operation
+}
+
+// Behaviour is what provider.yaml says about a type.
+type Behaviour struct {
+	// Kind names the provisioner.
+	Kind        string
+	Provisioner api.Provisioner
+	// Timeout is how long one operation may take.
+	Timeout time.Duration
+	// Restrict makes the parent refuse a DELETE while this type has resources under it.
+	Restrict bool
+}
+
+// Type finds a type by its full name in any letter case, or returns nil.
+func (t *Table) Type(name string) *Type { return t.types[strings.ToLower(name)] }
+
+// Namespace finds a namespace in any letter case, or returns nil.
+func (t *Table) Namespace(name string) *Namespace { return t.namespaces[strings.ToLower(name)] }
+
+// Types returns every type, each parent before its children.
+func (t *Table) Types() []*Type { return values(t.types) }
+
+// Namespaces returns every namespace, by name.
+func (t *Table) Namespaces() []*Namespace { return values(t.namespaces) }
+
+// HasSecrets reports whether any resource or action has a secret field.
+func (t *Table) HasSecrets() bool {
+	return slices.ContainsFunc(t.Types(), func(typ *Type) bool {
+		return typ.Writable && typ.Stored.HasSecrets() || slices.ContainsFunc(typ.Actions(), func(action *Action) bool {
+			return action.Body.HasSecrets() || action.Result().HasSecrets()
+		})
+	})
+}
+
+// Path is the name without the namespace, as provider.yaml spells it.
+func (t *Type) Path() string { return t.Name[len(t.Namespace.Name)+1:] }
+
+// Endpoint returns what a version offers for a resource or collection, or nil.
+func (t *Type) Endpoint(version string, id api.ResourceID) *Endpoint {
+	key := endpointKey{strings.ToLower(version), scopeOf(id), strings.ToLower(id.Name())}
+	if singleton, ok := t.endpoints[key]; ok {
+		return singleton
+	}
+	key.singleton = ""
+	return t.endpoints[key]
+}
+
+// Endpoints returns all of a type's endpoints, newest version first.
+func (t *Type) Endpoints() []*Endpoint {
+	keys := make([]endpointKey, 0, len(t.endpoints))
+	for key := range t.endpoints {
+		keys = append(keys, key)
+	}
+	slices.SortFunc(keys, func(a, b endpointKey) int {
+		return cmp.Or(compareVersions(b.version, a.version), cmp.Compare(a.scope, b.scope), cmp.Compare(a.singleton, b.singleton))
+	})
+	endpoints := make([]*Endpoint, len(keys))
+	for i, key := range keys {
+		endpoints[i] = t.endpoints[key]
+	}
+	return endpoints
+}
+
+// Actions returns each action once, in its newest version, by name.
+func (t *Type) Actions() []*Action {
+	newest := map[string]*Action{}
+	for _, endpoint := range t.Endpoints() {
+		for name, action := range endpoint.Actions {
+			newest[name] = cmp.Or(newest[name], action)
+		}
+	}
+	return values(newest)
+}
+
+// Spell returns an ID with the namespace and types as the spec spells them.
+func (t *Type) Spell(id api.ResourceID) api.ResourceID {
+	id.Namespace, id.Path = t.Namespace.Name, slices.Clone(id.Path)
+	for i, segment := range strings.Split(t.Path(), "/") {
+		id.Path[2*i] = segment
+	}
+	return id
+}
+
+// compareVersions orders by date, and a preview before the stable version of its day.
+func compareVersions(a, b string) int { return cmp.Compare(a+"~", b+"~") }
+
+func values[V any](m map[string]V) []V {
+	sorted := make([]V, 0, len(m))
+	for _, key := range jsonvalue.Keys(m) {
+		sorted = append(sorted, m[key])
+	}
+	return sorted
+}

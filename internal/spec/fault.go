@@ -1,0 +1,57 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Fault is a mistake in a file that a provider's author wrote.
+type Fault struct {
+	File string
+	// Line is 0 where it is not known.
+	Line    int
+	Key     string
+	Message string
+}
+
+func (f Fault) String() string {
+	place := f.File
+	if f.Line > 0 {
+		place += fmt.Sprintf(":%d", f.Line)
+	}
+	if f.Key != "" {
+		place += ": " + f.Key
+	}
+	return place + ": " + f.Message
+}
+
+// Faults collects mistakes so that they can be reported all at once.
+type Faults []Fault
+
+// Add records a fault, once.
+func (f *Faults) Add(fault Fault) {
+	if !slices.Contains(*f, fault) {
+		*f = append(*f, fault)
+	}
+}
+
+// Err returns the faults in file order, or nil if there are none.
+func (f Faults) Err() error {
+	if len(f) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(f, func(a, b Fault) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Key, b.Key))
+	})
+	return f
+}
+
+func (f Faults) Error() string {
+	lines := make([]string, len(f))
+	for i, fault := range f {
+		lines[i] = fault.String()
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,212 @@
+// Package spec reads Swagger 2.0 files into operations and schemas, and uses the
+// schemas to check, default and project a body.
+package spec
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/armature-rp/armature/internal/jsonvalue"
+)
+
+// Mutability is what x-ms-mutability says about updates.
+type Mutability int
+
+const (
+	// Inherited follows the enclosing field.
+	Inherited Mutability = iota
+	Mutable
+	Immutable
+)
+
+// Schema describes a value, with $ref and allOf folded in. Schemas can form
+// cycles. A nil Schema admits anything.
+type Schema struct {
+	// Type is a JSON Schema type, or empty for any.
+	Type     string
+	Format   string
+	Nullable bool
+	Default  any
+
+	ReadOnly   bool
+	Mutability Mutability
+	// Secret is a value that is stored encrypted and only an action may return.
+	Secret bool
+
+	Properties map[string]*Schema
+	Required   []string
+	// Additional describes a map's values.
+	Additional *Schema
+	// Discriminator names the property whose value picks one of Variants.
+	Discriminator string
+	Variants      map[string]*Schema
+
+	Items *Schema
+	// Identifiers are the properties that tell one item from another.
+	Identifiers []string
+	UniqueItems bool
+
+	Enum []any
+	// OpenEnum admits values beyond Enum.
+	OpenEnum bool
+	Pattern  *Pattern
+	// MinSize and MaxSize bound characters, items or properties. MaxSize is nil without a bound.
+	MinSize                    int
+	MaxSize                    *int
+	Minimum, Maximum           json.Number
+	ExclusiveMin, ExclusiveMax bool
+	MultipleOf                 json.Number
+}
+
+// freeForm reports whether the schema says nothing about an object's contents.
+func (s *Schema) freeForm() bool { return s == nil || len(s.Properties) == 0 && s.Additional == nil }
+
+// field returns the schema of a key that is spelt as in the spec.
+func (s *Schema) field(name string) (field *Schema, known bool) {
+	if s.freeForm() {
+		return nil, true
+	}
+	if field, ok := s.Properties[name]; ok {
+		return field, true
+	}
+	return s.Additional, s.Additional != nil
+}
+
+// spell returns a key as the spec spells it.
+func (s *Schema) spell(name string) string {
+	if s == nil || s.Properties[name] != nil {
+		return name
+	}
+	spelt := name
+	for known := range s.Properties {
+		// The least match wins, so that the answer does not depend on map order.
+		if strings.EqualFold(known, name) && (spelt == name || known < spelt) {
+			spelt = known
+		}
+	}
+	return spelt
+}
+
+// At follows declared properties, and returns nil where there is none.
+func (s *Schema) At(path ...string) *Schema {
+	for _, name := range path {
+		if s == nil {
+			return nil
+		}
+		s = s.Properties[name]
+	}
+	return s
+}
+
+// variant returns the subtype that a discriminator's value picks, and that
+// value as the spec spells it. For an unknown value it returns s and "".
+func (s *Schema) variant(value string) (*Schema, string) {
+	if variant, ok := s.Variants[value]; ok {
+		return variant, value
+	}
+	for _, name := range jsonvalue.Keys(s.Variants) {
+		if strings.EqualFold(name, value) {
+			return s.Variants[name], name
+		}
+	}
+	return s, ""
+}
+
+// of returns the schema that applies to one object.
+func (s *Schema) of(object jsonvalue.Object) *Schema {
+	if s == nil || s.Discriminator == "" {
+		return s
+	}
+	value, _ := jsonvalue.Lookup(object, s.Discriminator).(string)
+	variant, _ := s.variant(value)
+	return variant
+}
+
+// holds reports whether a value of a JSON kind can stand here.
+func (s *Schema) holds(kind string) bool {
+	return s == nil || s.Type == "" || s.Type == kind || kind == "number" && s.Type == "integer" || kind == "null" && s.Nullable
+}
+
+func (s *Schema) readOnly() bool { return s != nil && s.ReadOnly }
+func (s *Schema) secret() bool   { return s != nil && s.Secret }
+
+func (s *Schema) items() *Schema {
+	if s == nil {
+		return nil
+	}
+	return s.Items
+}
+
+// missing lists the writable required properties that an object lacks.
+func (s *Schema) missing(object jsonvalue.Object) []string {
+	if s == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range s.Required {
+		if _, ok := object[name]; !ok && !s.Properties[name].readOnly() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Walk visits every schema that is reachable from s, once.
+func (s *Schema) Walk(visit func(*Schema)) {
+	seen := map[*Schema]bool{nil: true}
+	for queue := []*Schema{s}; len(queue) > 0; queue = queue[1:] {
+		next := queue[0]
+		if seen[next] {
+			continue
+		}
+		seen[next] = true
+		visit(next)
+		queue = append(queue, next.Additional, next.Items)
+		for _, children := range []map[string]*Schema{next.Properties, next.Variants} {
+			for _, child := range children {
+				queue = append(queue, child)
+			}
+		}
+	}
+}
+
+// HasSecrets reports whether any value under s is secret.
+func (s *Schema) HasSecrets() (found bool) {
+	s.Walk(func(next *Schema) { found = found || next.Secret })
+	return found
+}
+
+// With returns a copy of s in which edit has changed the property at a path.
+// Without such a property it returns s.
+func (s *Schema) With(edit func(*Schema), path ...string) *Schema {
+	if s.At(path...) == nil {
+		return s
+	}
+	changed := s.clone()
+	if len(path) == 0 {
+		edit(changed)
+		return changed
+	}
+	changed.Properties[path[0]] = s.Properties[path[0]].With(edit, path[1:]...)
+	for name, variant := range s.Variants {
+		changed.Variants[name] = variant.With(edit, path...)
+	}
+	return changed
+}
+
+func (s *Schema) clone() *Schema {
+	c := *s
+	c.Required = slices.Clone(s.Required)
+	c.Properties, c.Variants = cloneMap(s.Properties), cloneMap(s.Variants)
+	return &c
+}
+
+// cloneMap is maps.Clone with a result that can always be written to.
+func cloneMap(original map[string]*Schema) map[string]*Schema {
+	cloned := make(map[string]*Schema, len(original))
+	for name, schema := range original {
+		cloned[name] = schema
+	}
+	return cloned
+}

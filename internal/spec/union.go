@@ -1,0 +1,58 @@
+package spec
+
+// Union returns a schema with the fields of both. Where they describe the same
+// value the first one's rules hold, but a secret of either is secret.
+func Union(first, second *Schema) *Schema {
+	return merger{done: map[[2]*Schema]*Schema{}}.merge(first, second)
+}
+
+// Accepting returns the schema of a request that may also hold the fields of a
+// response, as read-only ones. It is what lets a GET's body be PUT back.
+func Accepting(request, response *Schema) *Schema {
+	return merger{done: map[[2]*Schema]*Schema{}, readOnly: true}.merge(request, response)
+}
+
+type merger struct {
+	done map[[2]*Schema]*Schema
+	// readOnly marks the properties that only the second schema has.
+	readOnly bool
+}
+
+func (m merger) merge(a, b *Schema) *Schema {
+	if a == nil {
+		return b
+	}
+	if b == nil || a == b {
+		return a
+	}
+	if merged, ok := m.done[[2]*Schema{a, b}]; ok {
+		return merged
+	}
+	merged := a.clone()
+	m.done[[2]*Schema{a, b}] = merged
+	merged.Secret = a.Secret || b.Secret
+	if m.readOnly && a.freeForm() && a.Items == nil {
+		return merged
+	}
+	merged.Items = m.merge(a.Items, b.Items)
+	merged.Additional = m.merge(a.Additional, b.Additional)
+	for name, field := range b.Properties {
+		if a.Properties[name] == nil && m.readOnly {
+			field = field.With(func(s *Schema) { s.ReadOnly = true })
+		}
+		merged.Properties[name] = m.merge(a.Properties[name], field)
+	}
+	for name, variant := range a.Variants {
+		if other, ok := b.Variants[name]; ok {
+			merged.Variants[name] = m.merge(variant, other)
+		} else if b.Discriminator == "" {
+			merged.Variants[name] = m.merge(variant, b)
+		}
+	}
+	for name, variant := range b.Variants {
+		if a.Variants[name] == nil && !m.readOnly {
+			merged.Discriminator, merged.Variants[name] = b.Discriminator, variant
+		}
+	}
+	return merged
+}

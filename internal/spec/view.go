@@ -1,0 +1,98 @@
+package spec
+
+import (
+	"strconv"
+
+	"github.com/armature-rp/armature/internal/jsonvalue"
+)
+
+// filter copies a value, leaving out the fields that keep refuses. An unknown
+// field is offered to it with a nil schema and known set to false.
+func (s *Schema) filter(value any, keep func(field *Schema, known bool, value any) bool) any {
+	switch value := value.(type) {
+	case jsonvalue.Object:
+		s = s.of(value)
+		object := make(jsonvalue.Object, len(value))
+		for name, inner := range value {
+			if field, known := s.field(name); keep(field, known, inner) {
+				object[name] = field.filter(inner, keep)
+			}
+		}
+		return object
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = s.items().filter(item, keep)
+		}
+		return items
+	}
+	return value
+}
+
+// visible returns the part of a stored value that the schema describes, secrets included.
+func (s *Schema) visible(stored any) any {
+	return s.filter(stored, func(field *Schema, known bool, value any) bool { return known && field.holds(jsonvalue.Kind(value)) })
+}
+
+// shown returns the part of a value that a customer can both write and read.
+func (s *Schema) shown(value any) any {
+	return s.filter(value, func(field *Schema, known bool, _ any) bool { return known && !field.readOnly() && !field.hidden() })
+}
+
+// Writable returns a copy of a stored value without its read-only fields.
+func (s *Schema) Writable(stored any) any {
+	return s.filter(stored, func(field *Schema, _ bool, _ any) bool { return !field.readOnly() })
+}
+
+// hidden reports whether a value is a secret, or a collection of nothing else.
+func (s *Schema) hidden() bool {
+	return s != nil && (s.Secret || s.Items.secret() || len(s.Properties) == 0 && s.Additional.secret())
+}
+
+// Secret is a value that was taken out of a body, and where it belongs.
+type Secret struct {
+	Path  []string
+	Value any
+}
+
+// TakeSecrets removes the secrets from a body and returns them.
+func (s *Schema) TakeSecrets(body jsonvalue.Object) []Secret { return s.takeSecrets(body, nil, nil) }
+
+func (s *Schema) takeSecrets(value any, path []string, taken []Secret) []Secret {
+	if s == nil {
+		return taken
+	}
+	path = path[:len(path):len(path)]
+	switch value := value.(type) {
+	case jsonvalue.Object:
+		s = s.of(value)
+		for _, name := range jsonvalue.Keys(value) {
+			if field, _ := s.field(name); field.hidden() {
+				taken = append(taken, Secret{append(path, name), value[name]})
+				delete(value, name)
+			} else if field != nil && (field.Items != nil || !field.freeForm()) {
+				taken = field.takeSecrets(value[name], append(path, name), taken)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			taken = s.Items.takeSecrets(item, append(path, strconv.Itoa(i)), taken)
+		}
+	}
+	return taken
+}
+
+// Restore puts the secret back into the body that it was taken from.
+func (s Secret) Restore(body jsonvalue.Object) {
+	var at any = body
+	for _, step := range s.Path[:len(s.Path)-1] {
+		if items, ok := at.([]any); !ok {
+			at = jsonvalue.Get(at, step)
+		} else if i, err := strconv.Atoi(step); err == nil && i < len(items) {
+			at = items[i]
+		}
+	}
+	if object, ok := at.(jsonvalue.Object); ok {
+		object[s.Path[len(s.Path)-1]] = s.Value
+	}
+}
