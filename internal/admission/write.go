@@ -1,0 +1,122 @@
+// Package admission decides what a customer's body would make of a resource, or
+// why it cannot: the spec's schema, and ARM's own rules for names, tags,
+// location and identity. It is pure.
+package admission
+
+import (
+	"maps"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+// Write is the body of a PUT or PATCH, and what it is written through.
+type Write struct {
+	Type     *provider.Type
+	Endpoint *provider.Endpoint
+	Patch    bool
+	Body     jsonvalue.Object
+}
+
+// Apply returns the body to store, given the stored one or nil. It changes neither.
+func (w Write) Apply(stored jsonvalue.Object) (jsonvalue.Object, error) {
+	var problems spec.Problems
+	schema, hint := w.Endpoint.Body, any(nil)
+	if w.Patch {
+		schema, hint = w.Endpoint.PatchBody, stored
+	}
+	body, _ := schema.Respell(w.Body, hint, &problems).(jsonvalue.Object)
+	checkProvisioningState(body, stored, &problems)
+	stored = retypeLocation(body, stored, &problems)
+
+	var result jsonvalue.Object
+	if w.Patch {
+		replaceTags(body, stored)
+		schema.CheckPatch(w.Endpoint.Patch.Body, body, stored, &problems)
+		result = schema.Patch(body, stored, &problems)
+	} else {
+		// The bag always exists, as it holds provisioningState, so its defaults always apply.
+		if bag := schema.At("properties"); body["properties"] == nil && bag != nil && bag.Type == "object" {
+			body["properties"] = jsonvalue.Object{}
+		}
+		result = schema.Put(body, stored, &problems)
+	}
+	checkTags(result["tags"], &problems)
+	if bag := result["properties"]; bag != nil && jsonvalue.Kind(bag) != "object" && spec.Resolved(bag) && len(problems) == 0 {
+		problems.Add("InvalidType", "properties", "must be of type object")
+	}
+	// Where the spec leaves the bag free-form, this is not kept as a read-only field is.
+	if state := jsonvalue.Get(stored, "properties", "provisioningState"); state != nil && len(problems) == 0 {
+		jsonvalue.Set(result, state, "properties", "provisioningState")
+	}
+	return result, problems.Err()
+}
+
+// checkProvisioningState catches a client that writes from an outdated read.
+func checkProvisioningState(body, stored jsonvalue.Object, problems *spec.Problems) {
+	given, current := jsonvalue.String(body, "properties", "provisioningState"), jsonvalue.String(stored, "properties", "provisioningState")
+	if given != "" && stored != nil && !strings.EqualFold(given, current) {
+		problems.Add("InvalidProvisioningState", "properties.provisioningState", "is read-only; leave it out, or give its current value, %s", current)
+	}
+}
+
+// NormalLocation is a location without case or spaces, which is how ARM compares them.
+func NormalLocation(location string) string {
+	return strings.ToLower(strings.ReplaceAll(location, " ", ""))
+}
+
+// retypeLocation returns the stored body with its location spelt as in the new
+// one, if they are the same place, so that this does not count as a change.
+func retypeLocation(body, stored jsonvalue.Object, problems *spec.Problems) jsonvalue.Object {
+	given, ok := body["location"].(string)
+	if ok && NormalLocation(given) == "" {
+		problems.Add("InvalidValue", "location", "must not be empty")
+	} else if ok && NormalLocation(given) == NormalLocation(jsonvalue.String(stored, "location")) {
+		stored = maps.Clone(stored)
+		stored["location"] = given
+	}
+	return stored
+}
+
+// replaceTags makes a patch's tags remove the stored ones that they leave out.
+func replaceTags(patch, stored jsonvalue.Object) {
+	given, ok := patch["tags"].(jsonvalue.Object)
+	if !ok {
+		return
+	}
+	old, _ := stored["tags"].(jsonvalue.Object)
+	tags := jsonvalue.Object{}
+	for key := range old {
+		tags[key] = nil
+	}
+	maps.Copy(tags, given)
+	patch["tags"] = tags
+}
+
+func checkTags(value any, problems *spec.Problems) {
+	const maxTags, maxKey, maxValue = 50, 512, 256
+	tags, _ := value.(jsonvalue.Object)
+	if len(tags) > maxTags {
+		problems.Add("InvalidTag", "tags", "must have at most %d entries", maxTags)
+	}
+	seen := map[string]bool{}
+	for _, key := range jsonvalue.Keys(tags) {
+		path, folded := "tags."+key, strings.ToLower(key)
+		switch {
+		case key == "" || utf8.RuneCountInString(key) > maxKey:
+			problems.Add("InvalidTag", path, "must have a key of 1 to %d characters", maxKey)
+		case strings.ContainsAny(key, `<>%&\?/`) || strings.ContainsFunc(key, unicode.IsControl):
+			problems.Add("InvalidTag", path, "%s", `must have a key without any of <>%&\?/ or a control character`)
+		case seen[folded]:
+			problems.Add("InvalidTag", path, "is given twice, in different letter case")
+		}
+		if utf8.RuneCountInString(jsonvalue.String(tags[key])) > maxValue {
+			problems.Add("InvalidTag", path, "must have a value of at most %d characters", maxValue)
+		}
+		seen[folded] = true
+	}
+}

@@ -1,0 +1,146 @@
+package lifecycle
+
+import (
+	"fmt"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/store"
+)
+
+// stuckAfter is how many of a child's deletes fail in a row before its parent's does.
+const stuckAfter = 3
+
+// FanOut is an owner's work on its dependants: give each an implicit operation
+// and wait for them. What has been done is recorded on the dependants, so a
+// fan-out that is cut off anywhere resumes by running again.
+type FanOut struct {
+	// Owner has no Resource if the owner is the subscription.
+	Owner *Snapshot
+	// ID is that of the owner's operation or sweep.
+	ID     string
+	origin Origin
+}
+
+// FanOutOf returns the owner's fan-out, or nil if it has none to run.
+func (e Env) FanOutOf(owner *Snapshot) *FanOut {
+	switch op := owner.Active; {
+	case op != nil && op.Verb == Delete:
+		return &FanOut{owner, op.ID, op.Origin.derived()}
+	case owner.Resource == nil && owner.Subscription != nil && owner.Subscription.Sweep != nil:
+		return &FanOut{owner, owner.Subscription.Sweep.ID, owner.Subscription.Sweep.Origin}
+	}
+	return nil
+}
+
+// Dependants selects the resources to look at.
+func (f *FanOut) Dependants() store.Query {
+	if f.Owner.Resource == nil {
+		return TopLevel(f.Owner.Subscription.ID)
+	}
+	return Children(f.Owner.Resource.ID)
+}
+
+// Need is what a fan-out has yet to do about one dependant.
+type Need int
+
+const (
+	// Nothing means that the dependant is done with, or is not concerned.
+	Nothing Need = iota
+	// Starting means that Start must give it an operation.
+	Starting
+	// Waiting means that it is on its way.
+	Waiting
+	// Stuck means that it keeps failing, and so the owner's operation fails.
+	Stuck
+)
+
+// Need looks at one dependant.
+func (f *FanOut) Need(dependant *Resource) Need {
+	switch owner := f.Owner.Resource; {
+	case owner == nil && !f.Owner.Subscription.Disowns(dependant):
+		return Nothing
+	case dependant.Cascade == nil || dependant.Cascade.By != f.ID:
+		return Starting
+	case owner != nil && dependant.Cascade.Failures >= stuckAfter:
+		return Stuck
+	}
+	return Waiting
+}
+
+// Start gives a dependant its operation, or claims the delete that it already has.
+func (c *Change) Start(f *FanOut, dependant *Resource, active *Operation) {
+	s := &Snapshot{Subscription: f.Owner.Subscription, Parent: f.Owner.Resource, Resource: dependant, Active: active}
+	dependant.Cascade = &Cascade{By: f.ID}
+	c.touch(dependant)
+	switch {
+	case !dependant.Deleting:
+		c.startDelete(s, f.origin, s.orphaned())
+	case active.NotBefore.After(c.Now):
+		// A new delete of the owner is a reason to try again at once.
+		active.NotBefore = time.Time{}
+		c.touch(active)
+	}
+}
+
+// Guard makes a commit of dependants conditional on the owner's work still
+// running under the same lease. It takes the operation rather than the resource,
+// as two resources of the largest size do not fit in one commit.
+func (c *Change) Guard(f *FanOut) {
+	if f.Owner.Resource == nil {
+		c.touch(f.Owner.Subscription)
+	} else {
+		c.touch(f.Owner.Active)
+	}
+}
+
+// Pass is what one look at every dependant found.
+type Pass struct {
+	// Seen counts them all, and Remaining those that are not done.
+	Seen, Remaining int
+	// Example is the ID of one that remains.
+	Example string
+	Stuck   *Resource
+}
+
+// Tally records a pass on the owner. It ends a subscription's sweep when nothing
+// remains, and a resource's operation when a dependant is stuck.
+func (c *Change) Tally(f *FanOut, pass Pass) {
+	count := func(tally *Tally) (changed bool) {
+		next := Tally{Total: max(tally.Total, pass.Remaining), Remaining: pass.Remaining}
+		changed, *tally = next != *tally, next
+		return changed
+	}
+	op := f.Owner.Active
+	if sub := f.Owner.Subscription; op == nil {
+		if count(&sub.Sweep.Children) || pass.Remaining == 0 {
+			c.touch(sub)
+		}
+		if pass.Remaining == 0 {
+			sub.Sweep = nil
+		}
+		return
+	}
+	if stuck := pass.Stuck; stuck != nil {
+		cause := stuck.Cascade.Error
+		failure := api.Errorf(http.StatusConflict, "ChildResourceDeleteFailed", stuck.Path,
+			"The child resource '%s' could not be deleted, and is still being retried: %s", stuck.Path, clip(cause.Message))
+		failure.Details = []*api.Error{{Code: cause.Code, Message: cause.Message, Target: stuck.Path}}
+		c.fail(f.Owner, op, failure)
+		return
+	}
+	if !count(&op.Children) {
+		return
+	}
+	var waitingFor string
+	if pass.Remaining > 0 {
+		waitingFor = fmt.Sprintf("%d child resources, such as '%s'", pass.Remaining, pass.Example)
+	}
+	// The owner's own work counts as one more.
+	done := float64(op.Children.Total-op.Children.Remaining) / float64(op.Children.Total+1)
+	op.Percent, op.WaitingFor = math.Floor(100*done), waitingFor
+	c.touch(f.Owner.Resource)
+	c.touch(op)
+}

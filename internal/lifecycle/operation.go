@@ -1,0 +1,146 @@
+package lifecycle
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/secret"
+)
+
+const (
+	// Retention is how long an operation can be read after its end.
+	Retention = 7 * 24 * time.Hour
+
+	maxCallers = 16
+)
+
+// Verb is what an operation does.
+type Verb string
+
+const (
+	Create Verb = "create"
+	Update Verb = "update"
+	Delete Verb = "delete"
+	Action Verb = "action"
+)
+
+// Operation is one piece of work on a resource. It is implicit, with no status
+// endpoint, until it is exposed to a caller. Once ended it never changes.
+type Operation struct {
+	Stored `json:"-"`
+
+	ID     string `json:"id"`
+	Verb   Verb   `json:"verb"`
+	Target string `json:"target"`
+	UID    string `json:"uid"`
+	// Origin is the request that started it, or that started the work that did.
+	Origin  Origin   `json:"origin,omitzero"`
+	Callers []Caller `json:"callers,omitempty"`
+
+	Status   api.Status `json:"status"`
+	Start    time.Time  `json:"start"`
+	End      time.Time  `json:"end,omitzero"`
+	Deadline time.Time  `json:"deadline"`
+	// NotBefore holds back the successor of a failed delete.
+	NotBefore time.Time `json:"notBefore,omitzero"`
+
+	// Error is for the customer, and ErrorStatus is its HTTP status.
+	Error       *api.Error `json:"error,omitzero"`
+	ErrorStatus int        `json:"errorStatus,omitzero"`
+	Percent     float64    `json:"percent,omitzero"`
+	// WaitingFor completes "timed out waiting for …".
+	WaitingFor string `json:"waitingFor,omitzero"`
+	// Children counts the operation's fan-out, once it has one.
+	Children Tally `json:"children,omitzero"`
+	// Failures counts failed provisioner calls, and Streak those since one worked.
+	// LastFailure is for operators only.
+	Failures    int    `json:"failures,omitzero"`
+	Streak      int    `json:"streak,omitzero"`
+	LastFailure string `json:"lastFailure,omitzero"`
+
+	Action string     `json:"action,omitzero"`
+	Input  secret.Box `json:"input,omitzero"`
+	Output secret.Box `json:"output,omitzero"`
+}
+
+// Tally is how far a fan-out has come.
+type Tally struct {
+	Total     int `json:"total"`
+	Remaining int `json:"remaining"`
+}
+
+// Origin describes a request.
+type Origin struct {
+	// Method is empty unless a customer asked for this very operation.
+	Method          string `json:"method,omitzero"`
+	APIVersion      string `json:"apiVersion,omitzero"`
+	CorrelationID   string `json:"correlationId,omitzero"`
+	ClientRequestID string `json:"clientRequestId,omitzero"`
+}
+
+// derived is the origin of work that this request causes.
+func (o Origin) derived() Origin {
+	o.Method, o.APIVersion = "", ""
+	return o
+}
+
+// Caller is someone whom an operation is exposed to.
+type Caller struct {
+	Tenant string `json:"tenant,omitzero"`
+	Object string `json:"object,omitzero"`
+	// Notify is where to POST the status at the end.
+	Notify string `json:"notify,omitzero"`
+	// StatusID is the path of the status URL that the caller was given.
+	StatusID string `json:"statusId,omitzero"`
+}
+
+func (c Caller) is(other Caller) bool {
+	return strings.EqualFold(c.Tenant, other.Tenant) && strings.EqualFold(c.Object, other.Object)
+}
+
+// Running reports whether the operation has yet to end.
+func (o *Operation) Running() bool { return o.Status == api.InProgress }
+
+// Explicit reports whether the operation has a status endpoint.
+func (o *Operation) Explicit() bool { return len(o.Callers) > 0 }
+
+// VisibleTo reports whether a caller may read the operation. It does not count
+// on the store having dropped an expired one.
+func (o *Operation) VisibleTo(caller Caller, now time.Time) bool {
+	return o != nil && slices.ContainsFunc(o.Callers, caller.is) && (o.Running() || now.Before(o.End.Add(Retention)))
+}
+
+// StatusAt returns the status as it is shown at a path.
+func (o *Operation) StatusAt(path string) api.OperationStatus {
+	return api.OperationStatus{ID: path, Name: o.ID, Status: o.Status, StartTime: o.Start, EndTime: o.End, PercentComplete: o.Percent, Error: o.Error}
+}
+
+// Failure returns the error of an operation that failed or was canceled, or nil.
+func (o *Operation) Failure() error {
+	if o.Error == nil {
+		return nil
+	}
+	failure := *o.Error
+	failure.Status = cmp.Or(o.ErrorStatus, http.StatusBadRequest)
+	return &failure
+}
+
+// Result returns an action's output, or nil.
+func (o *Operation) Result(keys *secret.Ring) ([]byte, error) {
+	return keys.Open(o.Output, o.binding("output"))
+}
+
+func (o *Operation) binding(field string) string { return binding(o.UID, o.ID+"/"+field) }
+
+// Callback is an ended operation's notifications that are yet to be delivered.
+type Callback struct {
+	Stored `json:"-"`
+
+	Status   api.OperationStatus `json:"status"`
+	Callers  []Caller            `json:"callers"`
+	Attempts int                 `json:"attempts,omitzero"`
+}

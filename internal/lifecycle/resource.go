@@ -1,0 +1,159 @@
+package lifecycle
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/tidwall/sjson"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/secret"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+// Resource is an ARM resource, and the unit of the backend's work: its due time
+// and lease stand for its running operations too.
+type Resource struct {
+	Stored `json:"-"`
+
+	// Path is the ID as it was last written, and ID is that parsed.
+	Path string         `json:"id"`
+	ID   api.ResourceID `json:"-"`
+	// UID is never reused. Things outside are named after it.
+	UID       string `json:"uid"`
+	ParentUID string `json:"parentUid,omitzero"`
+	// Generation rises with every writing operation, implicit ones too.
+	Generation int64 `json:"generation"`
+	// Version is the customer's ETag. It moves only when a customer writes.
+	Version           string `json:"etag"`
+	ProvisioningState string `json:"provisioningState"`
+	// Epoch is the subscription's, stamped once and inherited by children.
+	Epoch     int64 `json:"epoch,omitzero"`
+	Extension bool  `json:"extension,omitzero"`
+
+	// Active is the ID of the writing operation, and Actions those that run beside it.
+	Active  string   `json:"active,omitzero"`
+	Actions []string `json:"actions,omitempty"`
+	// Deleting says that the active operation is a delete.
+	Deleting bool `json:"deleting,omitzero"`
+	// Cascade is set once an owner's delete has claimed the resource.
+	Cascade *Cascade `json:"cascade,omitzero"`
+	// ObserveAt is when the provisioner asked to see the settled resource again.
+	ObserveAt time.Time `json:"observeAt,omitzero"`
+
+	Secrets     secret.Box `json:"secrets,omitzero"`
+	State       secret.Box `json:"state,omitzero"`
+	IdentityURL secret.Box `json:"identityUrl,omitzero"`
+
+	// Body has the fields of every API version, and no secrets.
+	Body []byte `json:"-"`
+}
+
+// Cascade is a resource's part in its owner's delete. From then on a failed
+// delete is always followed by another.
+type Cascade struct {
+	// By is the owner's operation that last claimed the resource.
+	By string `json:"by,omitzero"`
+	// Failures counts the deletes that have failed since, and Error is the last one's.
+	Failures int        `json:"failures,omitzero"`
+	Error    *api.Error `json:"error,omitzero"`
+}
+
+func (r *Resource) decoded(body []byte) (err error) {
+	r.Body = body
+	if r.ID, err = api.ParseResourceID(r.Path); err != nil || r.UID == "" || !bytes.HasPrefix(body, []byte("{")) {
+		return errors.New("it is not a resource")
+	}
+	return nil
+}
+
+// Busy reports whether any operation is running.
+func (r *Resource) Busy() bool { return r.Active != "" || len(r.Actions) > 0 }
+
+// binding ties a sealed value to one field of one resource.
+func binding(uid, field string) string { return uid + "/" + field }
+
+func (r *Resource) open(keys *secret.Ring, box secret.Box, field string) ([]byte, error) {
+	value, err := keys.Open(box, binding(r.UID, field))
+	if err != nil {
+		return nil, Unreadable(r.Ref, err)
+	}
+	return value, nil
+}
+
+// SavedState returns what the provisioner last saved.
+func (r *Resource) SavedState(keys *secret.Ring) ([]byte, error) {
+	return r.open(keys, r.State, "state")
+}
+
+// Whole returns the body with its secrets.
+func (r *Resource) Whole(keys *secret.Ring) (jsonvalue.Object, error) {
+	body, err := jsonvalue.DecodeObject(r.Body)
+	if err != nil {
+		return nil, Unreadable(r.Ref, err)
+	}
+	sealed, err := r.open(keys, r.Secrets, "secrets")
+	if err != nil || sealed == nil {
+		return body, err
+	}
+	// Each line is a path and a value. Apart, a value is no deeper than in the body.
+	for line := range bytes.Lines(sealed) {
+		pair, err := jsonvalue.Decode(line)
+		steps, _ := pair.([]any)
+		if err != nil || len(steps) < 2 {
+			return nil, Unreadable(r.Ref, errors.New("its secrets are damaged"))
+		}
+		restored := spec.Secret{Value: steps[len(steps)-1]}
+		for _, step := range steps[:len(steps)-1] {
+			restored.Path = append(restored.Path, jsonvalue.String(step))
+		}
+		restored.Restore(body)
+	}
+	return body, nil
+}
+
+// wholeJSON is Whole, encoded.
+func (r *Resource) wholeJSON(keys *secret.Ring) ([]byte, error) {
+	if r.Secrets.Data == nil {
+		return r.Body, nil
+	}
+	body, err := r.Whole(keys)
+	if err != nil {
+		return nil, err
+	}
+	return jsonvalue.Encode(body), nil
+}
+
+// setBody stores a whole body, which it consumes, with its secrets sealed apart.
+func (r *Resource) setBody(keys *secret.Ring, typ *provider.Type, body jsonvalue.Object) {
+	var secrets []byte
+	for _, taken := range typ.Stored.TakeSecrets(body) {
+		var steps []any
+		for _, step := range taken.Path {
+			steps = append(steps, step)
+		}
+		secrets = append(append(secrets, jsonvalue.Encode(append(steps, taken.Value))...), '\n')
+	}
+	r.Secrets = keys.Seal(secrets, binding(r.UID, "secrets"))
+	r.Body = jsonvalue.Encode(body)
+}
+
+// size is about what the body and its secrets take in a payload.
+func (r *Resource) size() int { return len(r.Body) + len(r.Secrets.Data)*4/3 }
+
+// setState changes provisioningState, in the body too.
+func (r *Resource) setState(state string) {
+	r.ProvisioningState = state
+	// The only error is a malformed path.
+	r.Body, _ = sjson.SetBytes(r.Body, "properties.provisioningState", state)
+}
+
+// nextVersion returns the ETag for a customer's write that is about to start.
+func (r *Resource) nextVersion() string {
+	return strconv.Quote(hash(fmt.Sprint(r.UID, r.Generation), 12))
+}
