@@ -1,0 +1,66 @@
+// Package backend runs the half of a provider that does the work. It finds the
+// operations that are due and calls provisioners until each has ended.
+package backend
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/notify"
+	"github.com/armature-rp/armature/internal/provisioner"
+	"github.com/armature-rp/armature/internal/service"
+	"github.com/armature-rp/armature/internal/worker"
+)
+
+// Config has one field for each flag of `armature backend`. The first three are
+// required; any other takes its flag's default when it is zero.
+type Config struct {
+	// Providers are provider.yaml files, or "builtin".
+	Providers []string
+	// Store is sqlite:FILE or cosmos:https://HOST/DATABASE.
+	Store string
+	// AdminListen is HOST:PORT, or "off".
+	AdminListen string
+
+	// Provisioners are those that provider.yaml can name with {kind: go, name: NAME}.
+	Provisioners map[string]api.Provisioner
+	// KeyFile holds the key ring. Without it, ARMATURE_KEYS does.
+	KeyFile string
+	// Lease is how long a backend that has died keeps its share of the work.
+	Lease time.Duration
+	// Workers is the most resources that are worked on at once.
+	Workers int
+	// PollInterval is how often the store is asked for new work.
+	PollInterval time.Duration
+	// CallTimeout bounds one provisioner call.
+	CallTimeout time.Duration
+	// NotifyHosts are the hosts that Azure-AsyncNotificationUri may name.
+	NotifyHosts []string
+	// Log defaults to JSON on standard error.
+	Log *slog.Logger
+}
+
+// Run works until the context ends, and then hands its share to the other backends.
+func Run(ctx context.Context, config Config) error {
+	if config.Lease != 0 && config.Lease < 100*time.Millisecond {
+		return errors.New("--lease must be at least 100ms")
+	}
+	if config.Workers < 0 || config.PollInterval < 0 || config.CallTimeout < 0 {
+		return errors.New("--workers, --poll-interval and --call-timeout must not be negative")
+	}
+	hosts := notify.Hosts(config.NotifyHosts)
+	if err := hosts.Check(); err != nil {
+		return err
+	}
+	shared := service.Config{
+		Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log,
+		Host: provisioner.Host{Calls: true, Delay: provisioner.DefaultDelay, Compiled: config.Provisioners},
+	}
+	return service.Run(ctx, shared, func(s *service.Service) error {
+		s.Work(worker.Options{Lease: config.Lease, Workers: config.Workers, Poll: config.PollInterval, CallTimeout: config.CallTimeout, Notifier: hosts})
+		return nil
+	})
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/provisioner"
+)
+
+func newCheck() *cobra.Command {
+	return &cobra.Command{
+		Use: "check PATH...", Short: "Check a provider.yaml or Swagger files, and list what would be served",
+		Example: "  armature check provider.yaml\n  armature check openapi/*.json\n  armature check builtin",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			table, err := provisioner.Host{}.Load(paths)
+			if err != nil {
+				return err
+			}
+			return printTable(cmd.OutOrStdout(), table)
+		},
+	}
+}
+
+func printTable(out io.Writer, table *provider.Table) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(w, "TYPE\tVERSIONS\tACTIONS\tPROVISIONER")
+	for _, typ := range table.Types() {
+		var actions []string
+		for _, action := range typ.Actions() {
+			actions = append(actions, action.Name)
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", typ.Name, strings.Join(typ.Versions, ", "), cmp.Or(strings.Join(actions, ", "), "-"), cmp.Or(typ.Kind, "(read-only)"))
+	}
+	if len(table.Unserved) > 0 {
+		fmt.Fprintln(w, "\nNot served:")
+	}
+	for _, route := range table.Unserved {
+		fmt.Fprintf(w, "  %s %s (%s): %s\n", route.Method, route.Path, route.Version, route.Reason)
+	}
+	return w.Flush()
+}

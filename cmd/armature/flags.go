@@ -1,0 +1,61 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// applyVariables gives each flag that is not on the command line the value of its variable.
+func applyVariables(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		name := "ARMATURE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(name)
+		// Deployments set ARMATURE_VERSION for their own purposes.
+		if value == "" || flag.Changed || flag.Name == "help" || flag.Name == "version" {
+			return
+		}
+		values := []string{value}
+		if flag.Value.Type() == "stringArray" {
+			values = filepath.SplitList(value)
+		}
+		for _, value := range values {
+			if setErr := flags.Set(flag.Name, value); setErr != nil {
+				err = errors.Join(err, fmt.Errorf("%s: %w", name, setErr))
+			}
+		}
+	})
+	return err
+}
+
+// logFlags adds the flags for logging, and returns what makes the logger from them.
+func logFlags(flags *pflag.FlagSet, defaultFormat string) func() (*slog.Logger, error) {
+	format := flags.String("log-format", defaultFormat, "json or text")
+	level := flags.String("log-level", "info", "debug, info, warn or error")
+	return func() (*slog.Logger, error) {
+		var least slog.Level
+		if least.UnmarshalText([]byte(*level)) != nil {
+			return nil, errors.New("--log-level must be debug, info, warn or error")
+		}
+		options := &slog.HandlerOptions{Level: least}
+		switch *format {
+		case "json":
+			return slog.New(slog.NewJSONHandler(os.Stderr, options)), nil
+		case "text":
+			return slog.New(slog.NewTextHandler(os.Stderr, options)), nil
+		}
+		return nil, errors.New("--log-format must be json or text")
+	}
+}
+
+const (
+	storeUsage   = "the store, as sqlite:FILE or cosmos:https://HOST/DATABASE"
+	adminUsage   = "address for health, metrics and operators, or off"
+	keyFileUsage = "file that holds the key ring (else ARMATURE_KEYS holds it)"
+	notifyUsage  = "hosts that Azure-AsyncNotificationUri may name: HOST, HOST:PORT or *.DOMAIN"
+)

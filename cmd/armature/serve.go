@@ -1,0 +1,65 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/armature-rp/armature/backend"
+	"github.com/armature-rp/armature/frontend"
+	"github.com/armature-rp/armature/internal/handler"
+	"github.com/armature-rp/armature/internal/worker"
+)
+
+const providerUsage = "a provider.yaml, or builtin (repeatable)"
+
+func newFrontend() *cobra.Command {
+	var config frontend.Config
+	cmd := &cobra.Command{
+		Use: "frontend", Short: "Serve ARM's requests", Args: cobra.NoArgs,
+		Example: "  armature frontend --provider provider.yaml --store sqlite:armature.db \\\n" +
+			"    --listen 127.0.0.1:8080 --admin-listen 127.0.0.1:8081 --auth none",
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&config.Providers, "provider", nil, providerUsage)
+	flags.StringVar(&config.Store, "store", "", storeUsage)
+	flags.StringVar(&config.Listen, "listen", "", "address for ARM's requests")
+	flags.StringVar(&config.AdminListen, "admin-listen", "", adminUsage)
+	flags.StringVar(&config.Auth, "auth", "", "how callers prove that they are ARM: none (loopback only)")
+	flags.StringVar(&config.KeyFile, "key-file", "", keyFileUsage)
+	flags.StringVar(&config.Location, "location", handler.DefaultLocation, "location in the URLs of operations")
+	flags.DurationVar(&config.RetryAfter, "retry-after", handler.DefaultRetryAfter, "how long clients wait between polls; ARM expects 10s to 10m")
+	flags.StringSliceVar(&config.NotifyHosts, "notify-hosts", nil, notifyUsage)
+	newLog := logFlags(flags, "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if config.Log, err = newLog(); err != nil {
+			return err
+		}
+		return frontend.Run(cmd.Context(), config)
+	}
+	return cmd
+}
+
+func newBackend() *cobra.Command {
+	var config backend.Config
+	cmd := &cobra.Command{
+		Use: "backend", Short: "Drive operations to their end", Args: cobra.NoArgs,
+		Example: "  armature backend --provider provider.yaml --store sqlite:armature.db --admin-listen 127.0.0.1:8082",
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&config.Providers, "provider", nil, providerUsage)
+	flags.StringVar(&config.Store, "store", "", storeUsage)
+	flags.StringVar(&config.AdminListen, "admin-listen", "", adminUsage)
+	flags.StringVar(&config.KeyFile, "key-file", "", keyFileUsage)
+	flags.DurationVar(&config.Lease, "lease", worker.DefaultLease, "how long a backend that has died keeps its share of the work")
+	flags.IntVar(&config.Workers, "workers", worker.DefaultWorkers, "most resources worked on at once; one subscription gets half")
+	flags.DurationVar(&config.PollInterval, "poll-interval", worker.DefaultPoll, "how often the store is asked for new work")
+	flags.DurationVar(&config.CallTimeout, "call-timeout", worker.DefaultCallTimeout, "limit on one provisioner call")
+	flags.StringSliceVar(&config.NotifyHosts, "notify-hosts", nil, notifyUsage)
+	newLog := logFlags(flags, "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if config.Log, err = newLog(); err != nil {
+			return err
+		}
+		return backend.Run(cmd.Context(), config)
+	}
+	return cmd
+}

@@ -1,0 +1,61 @@
+// Package frontend runs the half of a provider that ARM calls. It checks requests
+// and commits documents, and never calls a provisioner.
+package frontend
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/armature-rp/armature/internal/handler"
+	"github.com/armature-rp/armature/internal/notify"
+	"github.com/armature-rp/armature/internal/service"
+)
+
+// Config has one field for each flag of `armature frontend`. The first five are
+// required; any other takes its flag's default when it is zero.
+type Config struct {
+	// Providers are provider.yaml files, or "builtin".
+	Providers []string
+	// Store is sqlite:FILE or cosmos:https://HOST/DATABASE.
+	Store string
+	// Listen and AdminListen are HOST:PORT, or "off".
+	Listen, AdminListen string
+	// Auth is how callers prove that they are ARM.
+	Auth string
+
+	// KeyFile holds the key ring. Without it, ARMATURE_KEYS does.
+	KeyFile string
+	// Location goes in the URLs of operations.
+	Location string
+	// RetryAfter is how long clients are told to wait between polls.
+	RetryAfter time.Duration
+	// NotifyHosts are the hosts that Azure-AsyncNotificationUri may name.
+	NotifyHosts []string
+	// Log defaults to JSON on standard error.
+	Log *slog.Logger
+}
+
+// Run serves until the context ends, and then finishes the requests under way.
+func Run(ctx context.Context, config Config) error {
+	if config.Auth != "none" {
+		return errors.New("--auth is required, and must be none")
+	}
+	if !service.IsLoopback(config.Listen) {
+		return errors.New("--auth none trusts every caller, so --listen must be a loopback address")
+	}
+	if config.RetryAfter < 0 || config.RetryAfter > 10*time.Minute {
+		return errors.New("--retry-after must be between 0 and 10m")
+	}
+	hosts := notify.Hosts(config.NotifyHosts)
+	if err := hosts.Check(); err != nil {
+		return err
+	}
+	shared := service.Config{Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log}
+	return service.Run(ctx, shared, func(s *service.Service) error {
+		routes := handler.New(s.Ledger, s.Telemetry, handler.Options{Location: config.Location, RetryAfter: config.RetryAfter, NotifyHosts: hosts})
+		_, err := s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: routes})
+		return err
+	})
+}

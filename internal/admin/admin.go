@@ -1,0 +1,29 @@
+// Package admin serves the admin listener: what operators use, and ARM never sees.
+package admin
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/telemetry"
+)
+
+// Admin is what the admin routes work on.
+type Admin struct {
+	Ledger    *ledger.Ledger
+	Telemetry *telemetry.Telemetry
+	Health    *Health
+}
+
+// Handler returns the routes.
+func (a *Admin) Handler() http.Handler {
+	router := chi.NewRouter()
+	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	router.Get("/readyz", a.ready)
+	router.Handle("/metrics", promhttp.HandlerFor(a.Telemetry.Registry, promhttp.HandlerOpts{}))
+	return router
+}

@@ -1,0 +1,33 @@
+package handler
+
+import (
+	"net/http"
+
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/lifecycle"
+)
+
+func (s *server) get(r *request) (response, error) {
+	t, err := r.target()
+	switch {
+	case err != nil:
+		return response{}, err
+	case t.id.Name() == "":
+		return s.list(r, t)
+	case t.endpoint.Get == nil:
+		return response{}, methodNotAllowed(r)
+	}
+	resource, err := ledger.Read[lifecycle.Resource](r.Context(), s.ledger, lifecycle.ResourceRef(t.id))
+	if err != nil {
+		return response{}, err
+	} else if resource == nil {
+		return response{}, lifecycle.NotFound(t.id)
+	}
+	return resourceResponse(http.StatusOK, t.endpoint.Response, resource)
+}
+
+// head is ARM's check for existence.
+func (s *server) head(r *request) (response, error) {
+	found, err := s.get(r)
+	return response{status: http.StatusNoContent, header: found.header}, err
+}

@@ -1,0 +1,163 @@
+// Package handler is the frontend's logic: one set of HTTP handlers that serves
+// every type in the table. Each reads, decides through lifecycle, commits and answers.
+package handler
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/google/uuid"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/notify"
+	"github.com/armature-rp/armature/internal/store"
+	"github.com/armature-rp/armature/internal/telemetry"
+)
+
+// Defaults of Options.
+const (
+	DefaultLocation   = "global"
+	DefaultRetryAfter = 10 * time.Second
+	// DefaultSyncWait leaves ARM, which waits 60 s, time to get our answer.
+	DefaultSyncWait = 50 * time.Second
+)
+
+// Options tunes the handlers. A zero value takes its default.
+type Options struct {
+	// Location goes in the URLs of operations.
+	Location string
+	// RetryAfter is how long clients are told to wait between polls.
+	RetryAfter time.Duration
+	// SyncWait is how long a synchronous route waits for its operation.
+	SyncWait    time.Duration
+	NotifyHosts notify.Hosts
+	// AutoRegister registers a subscription on its first write.
+	AutoRegister bool
+}
+
+type server struct {
+	Options
+	ledger    *ledger.Ledger
+	telemetry *telemetry.Telemetry
+}
+
+// handler answers one kind of request. An *api.Error goes to the customer as it is.
+type handler func(*request) (response, error)
+
+// New returns the frontend's routes.
+func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler {
+	options.Location = cmp.Or(options.Location, DefaultLocation)
+	options.RetryAfter, options.SyncWait = cmp.Or(options.RetryAfter, DefaultRetryAfter), cmp.Or(options.SyncWait, DefaultSyncWait)
+	s := &server{Options: options, ledger: l, telemetry: t}
+
+	const operations = "/subscriptions/{s}/providers/{ns}/locations/{l}"
+	router := chi.NewRouter()
+	router.Use(foldPath)
+	router.Put("/subscriptions/{s}", s.serve("subscription", s.putSubscription))
+	router.Get(operations+"/operationstatuses/{id}", s.serve("operationStatus", s.operationStatus))
+	router.Get(operations+"/operationresults/{id}", s.serve("operationResult", s.operationResult))
+	router.Get("/subscriptions/{s}/*", s.serve("resource", s.get))
+	router.Head("/subscriptions/{s}/*", s.serve("resource", s.head))
+	router.Put("/subscriptions/{s}/*", s.serve("resource", s.write))
+	router.Patch("/subscriptions/{s}/*", s.serve("resource", s.write))
+	router.Delete("/subscriptions/{s}/*", s.serve("resource", s.delete))
+	router.Post("/subscriptions/{s}/*", s.serve("action", s.act))
+	router.NotFound(s.serve("unknown", func(*request) (response, error) { return response{}, errNoRoute }))
+	router.MethodNotAllowed(s.serve("unknown", func(r *request) (response, error) { return response{}, methodNotAllowed(r) }))
+	return router
+}
+
+// foldPath has chi route on the path in lower case, without empty segments.
+func foldPath(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		chi.RouteContext(r.Context()).RoutePath = "/" + strings.ToLower(strings.Join(Segments(r.URL), "/"))
+		next.ServeHTTP(w, r)
+	})
+}
+
+// serve is everything that happens around a handler: IDs, errors, the log line and metrics.
+func (s *server) serve(route string, handle handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, raw *http.Request) {
+		start := time.Now()
+		r := s.newRequest(w, raw, route)
+		requestID := uuid.NewString()
+		w.Header().Set("X-Ms-Request-Id", requestID)
+		if r.origin.ClientRequestID != "" && strings.EqualFold(r.Header.Get("X-Ms-Return-Client-Request-Id"), "true") {
+			w.Header().Set("X-Ms-Client-Request-Id", r.Header.Get("X-Ms-Client-Request-Id"))
+		}
+
+		answer, err := protect(handle, r)
+		level, attributes := slog.LevelInfo, make([]slog.Attr, 0, 10)
+		if err != nil {
+			failure, ours := s.explain(r, err)
+			answer = failed(failure)
+			if attributes = append(attributes, slog.String("errorCode", failure.Code)); ours {
+				level, attributes = slog.LevelError, append(attributes, slog.Any("error", err))
+			}
+		}
+		answer.send(w)
+
+		took, method := time.Since(start), knownMethod(raw.Method)
+		s.telemetry.Requests.WithLabelValues(method, r.route, r.typeName, strconv.Itoa(answer.status)).Inc()
+		s.telemetry.RequestSeconds.WithLabelValues(method, r.route).Observe(took.Seconds())
+		if r.operationID != "" {
+			attributes = append(attributes, slog.String("operationId", r.operationID))
+		}
+		s.telemetry.Log.LogAttrs(raw.Context(), level, "request", append(attributes,
+			slog.String("method", method), slog.String("path", clip(raw.URL.Path, maxLoggedPath)), slog.Int("status", answer.status),
+			slog.Int64("micros", took.Microseconds()), slog.String("requestId", requestID),
+			slog.String("correlationId", r.origin.CorrelationID), slog.String("clientRequestId", r.origin.ClientRequestID))...)
+	}
+}
+
+const maxLoggedPath = 2048
+
+func protect(handle handler, r *request) (_ response, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
+		}
+	}()
+	return handle(r)
+}
+
+// explain turns any error into one for the customer, and says whether the cause is ours.
+func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
+	if failure, ok := errors.AsType[*api.Error](err); ok {
+		return failure, false
+	}
+	switch {
+	case errors.Is(err, store.ErrConflict):
+		return api.Errorf(http.StatusTooManyRequests, "TooManyRequests", "", "Others keep changing the resource. Try again."), false
+	case errors.Is(err, store.ErrThrottled):
+		return api.Errorf(http.StatusTooManyRequests, "TooManyRequests", "", "The provider is busy. Try again."), true
+	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return api.Errorf(http.StatusServiceUnavailable, "ServiceUnavailable", "", "The provider is unavailable for the moment. Try again."), r.Context().Err() == nil
+	}
+	return api.Errorf(http.StatusInternalServerError, "InternalServerError", "", "The provider failed. Quote the x-ms-request-id header when you report this."), true
+}
+
+var errNoRoute = api.Errorf(http.StatusNotFound, "NotFound", "",
+	"Nothing is served at this path. A resource's is /subscriptions/{id}/resourceGroups/{group}/providers/{namespace}/{type}/{name}.")
+
+func methodNotAllowed(r *request) error {
+	return api.Errorf(http.StatusMethodNotAllowed, "MethodNotAllowed", "", "The method %s is not supported at this path.", knownMethod(r.Method))
+}
+
+func knownMethod(method string) string {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodPut, http.MethodPatch, http.MethodDelete, http.MethodPost, http.MethodOptions:
+		return method
+	}
+	return "OTHER"
+}

@@ -1,0 +1,136 @@
+package handler
+
+import (
+	"net/http"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/admission"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+const (
+	// maxBlockers is how many of each type a refused DELETE names.
+	maxBlockers    = 10
+	maxIdentityURL = 4096
+)
+
+// write serves PUT and PATCH.
+func (s *server) write(r *request) (response, error) {
+	t, err := r.target()
+	if err != nil {
+		return response{}, err
+	}
+	edit := admission.Write{Type: t.typ, Endpoint: t.endpoint, Patch: r.Method == http.MethodPatch}
+	route := t.endpoint.Put
+	if edit.Patch {
+		route = t.endpoint.Patch
+	}
+	asked, err := s.ask(r, t, route)
+	if err == nil && !edit.Patch {
+		err = admission.CheckNames(t.id, t.endpoint)
+	}
+	if err != nil {
+		return response{}, err
+	}
+	if edit.Body, err = r.object(); err != nil {
+		return response{}, err
+	}
+	op, resource, err := s.change(r, t, func(c *lifecycle.Change, now *lifecycle.Snapshot) (*lifecycle.Operation, error) {
+		return c.Write(now, asked, edit.Apply)
+	})
+	if err != nil {
+		return response{}, err
+	}
+	return s.answer(r, t, route, asked, op, resource)
+}
+
+func (s *server) delete(r *request) (response, error) {
+	t, err := r.target()
+	if err != nil {
+		return response{}, err
+	}
+	asked, err := s.ask(r, t, t.endpoint.Delete)
+	if err != nil {
+		return response{}, err
+	}
+	op, resource, err := s.change(r, t, func(c *lifecycle.Change, now *lifecycle.Snapshot) (*lifecycle.Operation, error) {
+		blockers, err := s.blockers(r, t, now.Resource)
+		if err != nil {
+			return nil, err
+		}
+		return c.Delete(now, asked, blockers)
+	})
+	if err != nil {
+		return response{}, err
+	} else if op == nil {
+		return response{status: t.endpoint.Delete.Status(http.StatusNoContent, http.StatusOK)}, nil
+	}
+	return s.answer(r, t, t.endpoint.Delete, asked, op, resource)
+}
+
+// blockers returns the IDs of some of a resource's children under `restrict`.
+func (s *server) blockers(r *request, t target, resource *lifecycle.Resource) (ids []string, _ error) {
+	for _, child := range t.typ.Children {
+		if !child.Restrict || resource == nil || resource.Deleting {
+			continue
+		}
+		page, err := s.ledger.Store.List(r.Context(), lifecycle.Collection(t.id.Child(child.Name[len(t.typ.Name)+1:])), "", maxBlockers)
+		if err != nil {
+			return nil, err
+		}
+		for _, document := range page.Documents {
+			blocker, err := lifecycle.Decode[lifecycle.Resource](&document)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, blocker.Path)
+		}
+	}
+	return ids, nil
+}
+
+// ask gathers what lifecycle needs to know of a write to a route, which is nil if the spec lacks it.
+func (s *server) ask(r *request, t target, route *spec.Operation) (asked lifecycle.Request, err error) {
+	if route == nil || t.id.Name() == "" {
+		return asked, methodNotAllowed(r)
+	}
+	asked = lifecycle.Request{
+		ID: t.id, Type: t.typ, Origin: r.origin, IdentityURL: r.Header.Get("X-Ms-Identity-Url"),
+		IfMatch: r.Header.Get("If-Match"), IfNoneMatch: r.Header.Get("If-None-Match"),
+	}
+	if len(asked.IdentityURL) > maxIdentityURL {
+		return asked, api.Errorf(http.StatusBadRequest, "InvalidHeader", "x-ms-identity-url", "The header x-ms-identity-url is over %d bytes.", maxIdentityURL)
+	}
+	// Without a 202, a DELETE or POST has no way to say that it has only begun.
+	if route.LongRunning && (r.Method == http.MethodPut || r.Method == http.MethodPatch || route.Declares(http.StatusAccepted)) {
+		caller := r.caller()
+		if uri := r.Header.Get("Azure-AsyncNotificationUri"); s.NotifyHosts.Allows(uri) {
+			caller.Notify, caller.StatusID = uri, s.operationPath(t.id, "operationStatuses", "")
+		}
+		asked.Caller = &caller
+	}
+	asked.SystemData, err = r.systemData()
+	return asked, err
+}
+
+// change reads, decides and commits. It returns the operation that the request
+// started or joined, and the resource as committed.
+func (s *server) change(r *request, t target, decide func(*lifecycle.Change, *lifecycle.Snapshot) (*lifecycle.Operation, error)) (op *lifecycle.Operation, resource *lifecycle.Resource, err error) {
+	err = s.ledger.Change(r.Context(), func(c *lifecycle.Change) error {
+		now, err := s.ledger.ForRequest(r.Context(), t.id)
+		if err != nil {
+			return err
+		}
+		if now.Subscription == nil && s.AutoRegister {
+			now.Subscription = c.Notify(nil, t.id.Subscription, lifecycle.Notification{State: api.Registered}, r.origin)
+		}
+		op, err = decide(c, now)
+		resource = now.Resource
+		return err
+	})
+	if err == nil && op != nil {
+		r.operationID = op.ID
+	}
+	return op, resource, err
+}

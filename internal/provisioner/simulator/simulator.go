@@ -1,0 +1,108 @@
+// Package simulator is a provisioner that makes nothing. It lets a spec be tried
+// before its real provisioner exists.
+package simulator
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+const (
+	// Tag, with the value "fail", makes an apply fail.
+	Tag = "armature-simulate"
+	// placeholder is the value of every made-up string, so that nobody takes it for real.
+	placeholder = "simulated"
+	steps       = 4
+)
+
+// Simulator takes Delay over each long-running operation.
+type Simulator struct {
+	Type  *provider.Type
+	Delay time.Duration
+	Now   func() time.Time
+}
+
+// Provision implements api.Provisioner.
+func (s Simulator) Provision(_ context.Context, request api.Request) (api.Response, error) {
+	route := s.route(request)
+	if left := s.Delay - s.Now().Sub(request.StartTime); left > 0 && route != nil && route.LongRunning {
+		return api.Response{
+			Status: api.InProgress, WaitingFor: "the simulator's delay",
+			RetryAfterSeconds: min(left, s.Delay/steps).Seconds(),
+			PercentComplete:   math.Floor(100 * (1 - left.Seconds()/s.Delay.Seconds())),
+		}, nil
+	}
+	answer := api.Response{Status: api.Succeeded}
+	switch {
+	case request.Verb == api.VerbAction && route.Result() != nil:
+		answer.Output = jsonvalue.Encode(output(route.Result()))
+	case request.Verb == api.VerbApply:
+		resource, err := jsonvalue.DecodeObject(request.Resource)
+		if err != nil {
+			return api.Response{}, err
+		}
+		if value, _ := jsonvalue.Lookup(resource["tags"], Tag).(string); strings.EqualFold(value, "fail") {
+			return api.Response{Status: api.Failed, Error: &api.Error{
+				Code: "SimulatedFailure", Target: "tags." + Tag,
+				Message: "The simulator failed this resource because it is tagged " + Tag + ": fail.",
+			}}, nil
+		}
+		answer.Properties = jsonvalue.Encode(fill(s.Type.Stored.At("properties"), resource["properties"]))
+	}
+	return answer, nil
+}
+
+// route returns the newest spec operation behind a call, or nil.
+func (s Simulator) route(request api.Request) *spec.Operation {
+	for _, e := range s.Type.Endpoints() {
+		switch {
+		case request.Verb == api.VerbApply && e.Put != nil:
+			return e.Put
+		case request.Verb == api.VerbDelete && e.Delete != nil:
+			return e.Delete
+		case request.Verb == api.VerbAction && e.Actions[strings.ToLower(request.Action.Name)] != nil:
+			return e.Actions[strings.ToLower(request.Action.Name)].Operation
+		}
+	}
+	return nil
+}
+
+// fill makes up the read-only fields of an object that are required, or that
+// hold required fields.
+func fill(s *spec.Schema, stored any) jsonvalue.Object {
+	filled := jsonvalue.Object{}
+	if s == nil {
+		return filled
+	}
+	required, _ := s.Sample(placeholder).(jsonvalue.Object)
+	for name, field := range s.Properties {
+		switch inner, isObject := jsonvalue.Get(stored, name).(jsonvalue.Object); {
+		case field.ReadOnly && (required[name] != nil || len(field.Required) > 0):
+			filled[name] = field.Sample(placeholder)
+		case !field.ReadOnly && isObject:
+			filled[name] = fill(field, inner)
+		}
+	}
+	return filled
+}
+
+// output makes up an action's result, with its optional values too.
+func output(s *spec.Schema) any {
+	result := s.Sample(placeholder)
+	if object, ok := result.(jsonvalue.Object); ok {
+		for name, field := range s.Properties {
+			// A made-up link would send a pager after a page that does not exist.
+			if object[name] == nil && name != "nextLink" {
+				object[name] = field.Sample(placeholder)
+			}
+		}
+	}
+	return result
+}

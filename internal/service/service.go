@@ -1,0 +1,112 @@
+// Package service is the wiring that every Armature process shares: its table,
+// keys, store, telemetry and listeners, and their orderly end.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/armature-rp/armature/internal/admin"
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/provisioner"
+	"github.com/armature-rp/armature/internal/store"
+	"github.com/armature-rp/armature/internal/telemetry"
+	"github.com/armature-rp/armature/internal/worker"
+)
+
+// Config is what every process is told.
+type Config struct {
+	Providers   []string
+	Host        provisioner.Host
+	Store       string
+	KeyFile     string
+	AdminListen string
+	Log         *slog.Logger
+}
+
+// Service is a process that has loaded everything, and is yet to Run.
+type Service struct {
+	Ledger    *ledger.Ledger
+	Telemetry *telemetry.Telemetry
+	// AdminAddress is empty if the admin listener is off.
+	AdminAddress string
+
+	tasks   []func(context.Context) error
+	closers []func() error
+}
+
+// Run opens a Service, has setUp add its listeners and tasks, and runs them until
+// the context ends or one fails.
+func Run(ctx context.Context, config Config, setUp func(*Service) error) (err error) {
+	s := &Service{Telemetry: telemetry.New(cmp.Or(config.Log, slog.New(slog.NewJSONHandler(os.Stderr, nil))))}
+	defer func() {
+		for i := len(s.closers) - 1; i >= 0; i-- {
+			err = errors.Join(err, s.closers[i]())
+		}
+	}()
+	if err := s.open(ctx, config); err != nil {
+		return err
+	}
+	if err := setUp(s); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, task := range s.tasks {
+		group.Go(func() error { return task(ctx) })
+	}
+	if err = group.Wait(); err == nil {
+		s.Telemetry.Log.Info("stopped")
+	}
+	return err
+}
+
+func (s *Service) open(ctx context.Context, config Config) error {
+	if len(config.Providers) == 0 {
+		return errors.New("--provider is required: a provider.yaml, or `builtin`")
+	}
+	table, err := config.Host.Load(config.Providers)
+	if err != nil {
+		return err
+	}
+	keys, err := loadKeys(config.KeyFile, table)
+	if err != nil {
+		return err
+	}
+	opened, err := OpenStore(ctx, config.Store, s.Telemetry)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, opened.Close)
+	health := &admin.Health{}
+	s.Ledger = ledger.New(store.Intercept(store.Intercept(opened, s.Telemetry.StoreCall), health.Watch), table, keys)
+	s.Ledger.Observers = append(s.Ledger.Observers, s.Telemetry.Committed)
+	for _, typ := range table.Types() {
+		if typ.Kind == provisioner.Simulator && config.Host.Calls {
+			s.Telemetry.Log.Warn("this type is simulated: nothing real is made", "type", typ.Name)
+		}
+	}
+	routes := &admin.Admin{Ledger: s.Ledger, Telemetry: s.Telemetry, Health: health}
+	s.AdminAddress, err = s.Listen(Listener{Name: "admin", Flag: "--admin-listen", Address: config.AdminListen, Handler: routes.Handler()})
+	return err
+}
+
+// Go adds a task, which must return when its context ends.
+func (s *Service) Go(task func(context.Context) error) { s.tasks = append(s.tasks, task) }
+
+// Work adds a backend.
+func (s *Service) Work(options worker.Options) {
+	scheduler := worker.New(s.Ledger, s.Telemetry, options)
+	// What this process itself makes due need not wait for the next poll.
+	s.Ledger.Observers = append(s.Ledger.Observers, func(c *lifecycle.Change) {
+		if c.Lease == "" {
+			scheduler.Kick()
+		}
+	})
+	s.Go(func(ctx context.Context) error { scheduler.Run(ctx); return nil })
+}

@@ -1,0 +1,258 @@
+// Package worker is the backend's logic: one synchronous Step for one document,
+// under a thin scheduler that leases shards, polls for due work and keeps timers.
+package worker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/store"
+	"github.com/armature-rp/armature/internal/telemetry"
+)
+
+// errReplaced ends a step whose backend has lost the document to another.
+var errReplaced = errors.New("the lease has passed to another backend")
+
+// Stepper drives documents. It keeps nothing between steps that a crash could lose.
+type Stepper struct {
+	Ledger    *ledger.Ledger
+	Telemetry *telemetry.Telemetry
+	Notifier  Notifier
+	// CallTimeout bounds one provisioner call.
+	CallTimeout time.Duration
+	// Holds reports whether this backend still holds a partition under a token.
+	Holds func(partition, token string) bool
+	// Others is how a step reaches the rest of the queue.
+	Others Others
+
+	calls calls
+}
+
+// Others lets a step schedule other documents of its partition.
+type Others interface {
+	// Run asks for a step as soon as possible.
+	Run(store.Ref)
+	// Keep asks for a step unless one is already scheduled.
+	Keep(store.Ref)
+	// Nudge asks for a step of an owner, if it is waiting for its dependants.
+	Nudge(store.Ref)
+}
+
+// Task is one reason to take a step.
+type Task struct {
+	store.Ref
+	Token string
+	// Woken says that the provisioner has news of the resource.
+	Woken bool
+}
+
+// Next says when a document wants its next step. The zero Next means never: the
+// store has a due time for it if it needs one.
+type Next struct {
+	At time.Time
+	// NudgeAt, unless zero, says that it waits for dependants, and is the earliest
+	// that news of them should bring it forward to.
+	NudgeAt time.Time
+	// Since is the start of the oldest work under way.
+	Since time.Time
+}
+
+func (n *Next) by(at time.Time) {
+	if n.At.IsZero() || at.Before(n.At) {
+		n.At = at
+	}
+}
+
+// Step moves one document forward as far as it goes without waiting. After an
+// error the caller tries again later.
+func (s *Stepper) Step(ctx context.Context, task Task) (Next, error) {
+	st := &step{Stepper: s, Task: task}
+	var err error
+	if strings.HasPrefix(task.Key, lifecycle.CallbackPrefix) {
+		err = st.deliver(ctx)
+	} else {
+		err = st.drive(ctx)
+	}
+	if errors.Is(err, errSuperseded) {
+		return Next{At: s.Ledger.Now()}, nil
+	}
+	return st.next, err
+}
+
+// step is one run of Step.
+type step struct {
+	*Stepper
+	Task
+	next Next
+	// snapshot is the last one read, with this step's decisions applied.
+	snapshot *lifecycle.Snapshot
+	// spent says that a decision has edited the snapshot, so it cannot be committed again.
+	spent bool
+	// stamped says that the document has carried this backend's lease during the step.
+	stamped bool
+}
+
+// change commits a decision about the step's document. The lease is checked
+// after the read that the commit is conditional on, so a backend that was replaced
+// in between fails on the new holder's stamp.
+func (st *step) change(ctx context.Context, decide func(*lifecycle.Change, *lifecycle.Snapshot) error) error {
+	return st.Ledger.Change(ctx, func(c *lifecycle.Change) error {
+		if st.snapshot == nil || st.spent {
+			if err := st.read(ctx); err != nil {
+				return err
+			}
+		}
+		c.Lease, c.Now = st.Token, st.Ledger.Now()
+		err := decide(c, st.snapshot)
+		st.spent = err != nil || !c.Empty()
+		if err == nil && !st.Holds(st.Partition, st.Token) {
+			return errReplaced
+		}
+		return err
+	})
+}
+
+func (st *step) read(ctx context.Context) error {
+	snapshot, err := st.Ledger.ForWork(ctx, st.Ref)
+	if err != nil {
+		return err
+	}
+	if work := snapshot.Work(); st.stamped && snapshot.Busy() && work.Lease != st.Token {
+		if work.Lease != "" {
+			return errReplaced
+		}
+		// Someone has written to it. Our next commit would hide that from the poll.
+		st.next.by(st.Ledger.Now())
+	}
+	st.snapshot = snapshot
+	return nil
+}
+
+func (st *step) drive(ctx context.Context) error {
+	var reviewed bool
+	err := st.change(ctx, func(c *lifecycle.Change, s *lifecycle.Snapshot) error {
+		if s.Resource != nil {
+			c.Review(s)
+		}
+		reviewed = !c.Empty()
+		c.Stamp(s)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	s := st.snapshot
+	st.stamped = s.Busy()
+	switch {
+	case s.Resource == nil && s.Busy():
+		st.next.Since = s.Subscription.Sweep.Start
+		_, err = st.fanOut(ctx)
+	case s.Resource == nil:
+	case reviewed:
+		st.nudgeOwner(s.Resource)
+		st.next.by(st.Ledger.Now())
+	case s.Busy():
+		err = st.driveOperations(ctx)
+	case st.Woken || !s.Resource.ObserveAt.IsZero() && !s.Resource.ObserveAt.After(st.Ledger.Now().Add(time.Millisecond)):
+		_, err = st.provision(ctx, nil)
+	}
+	return err
+}
+
+func (st *step) driveOperations(ctx context.Context) error {
+	resource := st.snapshot.Resource
+	for _, listed := range st.snapshot.Operations() {
+		// Each call is made with what the one before it saved.
+		op := st.snapshot.Operation(listed.ID)
+		if op == nil {
+			continue
+		}
+		at, err := st.driveOperation(ctx, op)
+		if err != nil {
+			return err
+		}
+		if st.snapshot.Operation(op.ID) != nil {
+			st.next.by(at)
+			continue
+		}
+		if st.nudgeOwner(resource); st.snapshot.Active != nil && op.Verb != lifecycle.Action {
+			st.next.by(st.Ledger.Now()) // It has a successor.
+		}
+	}
+	for _, op := range st.snapshot.Operations() {
+		if st.next.by(op.Deadline); st.next.Since.IsZero() || op.Start.Before(st.next.Since) {
+			st.next.Since = op.Start
+		}
+	}
+	return nil
+}
+
+// driveOperation returns when to come back, if the operation is still running.
+func (st *step) driveOperation(ctx context.Context, op *lifecycle.Operation) (time.Time, error) {
+	if op.NotBefore.After(st.Ledger.Now()) {
+		return op.NotBefore, nil
+	}
+	if op.Verb == lifecycle.Delete {
+		// Children go before their parent.
+		if done, err := st.fanOut(ctx); !done || st.snapshot.Operation(op.ID) == nil {
+			return op.Deadline, err
+		}
+	}
+	wait, err := st.provision(ctx, op)
+	return st.Ledger.Now().Add(wait), err
+}
+
+// provision makes one provisioner call, for an operation or to observe, and records it.
+func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait time.Duration, err error) {
+	env, s := st.Ledger.Env(), st.snapshot
+	typ := env.TypeOf(s.Resource)
+	request, err := env.Call(s, op)
+	if err != nil {
+		return 0, err
+	}
+	// A call that hangs must not carry any operation past its deadline.
+	timeout := st.CallTimeout
+	for _, running := range s.Operations() {
+		timeout = min(timeout, running.Deadline.Sub(env.Now))
+	}
+	if !st.Holds(st.Partition, st.Token) {
+		return 0, errReplaced
+	}
+	answer, failure := st.calls.call(ctx, typ, request, timeout)
+	if ctx.Err() != nil {
+		return 0, ctx.Err() // The backend is stopping, which is no failure of the provisioner's.
+	}
+	var unusable error
+	err = st.change(ctx, func(c *lifecycle.Change, s *lifecycle.Snapshot) error {
+		wait, unusable = c.Record(s, request, answer, failure)
+		return nil
+	})
+	result := string(answer.Status)
+	if unusable != nil {
+		result = "error"
+	}
+	if unusable != nil {
+		attributes := []slog.Attr{slog.String("resource", request.ResourceID)}
+		if op != nil {
+			attributes = telemetry.Describe(op)
+		}
+		st.Telemetry.Log.LogAttrs(ctx, slog.LevelWarn, "provisioner call failed", append(attributes, slog.Any("error", unusable))...)
+	}
+	if err == nil {
+		st.Telemetry.ProvisionerCalls.WithLabelValues(typ.Name, string(request.Verb), result).Inc()
+	}
+	return wait, err
+}
+
+func (st *step) nudgeOwner(r *lifecycle.Resource) {
+	if parent, nested := r.ID.Parent(); nested {
+		st.Others.Nudge(lifecycle.ResourceRef(parent))
+	} else {
+		st.Others.Nudge(lifecycle.SubscriptionRef(r.ID.Subscription))
+	}
+}
