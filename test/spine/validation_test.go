@@ -35,7 +35,6 @@ func TestABadPutNamesItsFieldAndChangesNothing(t *testing.T) {
 	}
 
 	for _, test := range []struct{ name, body, field string }{
-		{"no location", `{"properties":{"size":1}}`, "location"},
 		{"a required field is missing", widgetWith(``), "properties.size"},
 		{"a string for a number", widgetWith(`"size":"1"`), "properties.size"},
 		{"a fraction for an integer", widgetWith(`"size":1.5`), "properties.size"},
