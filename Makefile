@@ -38,10 +38,11 @@ lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
 	go vet ./... ./test/...
 	$(GOLANGCI_LINT) run ./... ./test/...
 
-generate: $(SPEC_TOOLS) ## Rebuild the built-in provider's Swagger (needs Node.js)
+generate: $(SPEC_TOOLS) ## Rebuild the mocks and the built-in Swagger (needs Node.js)
+	go generate ./...
 	cd $(SPEC) && npx tsp compile .
 
-check-generated: $(SPEC_TOOLS) ## Fail if that Swagger is not what its TypeSpec emits
+check-generated: $(SPEC_TOOLS) ## Fail if the built-in Swagger is not what its TypeSpec emits
 	@fresh=$$(mktemp -d $(CURDIR)/$(SPEC)/.openapi-XXXXXX) && trap 'rm -rf "$$fresh"' EXIT && \
 	(cd $(SPEC) && npx tsp compile . --option "@azure-tools/typespec-autorest.emitter-output-dir=$$fresh") && \
 	{ diff -ru $(SPEC)/openapi "$$fresh" || { echo "$(SPEC)/openapi is out of date: run make generate" >&2; exit 1; }; }
