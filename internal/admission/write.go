@@ -43,6 +43,7 @@ func (w Write) Apply(stored jsonvalue.Object) (jsonvalue.Object, error) {
 		if bag := schema.At("properties"); body["properties"] == nil && bag != nil && bag.Type == "object" {
 			body["properties"] = jsonvalue.Object{}
 		}
+		dropNullIdentities(body)
 		result = schema.Put(body, stored, &problems)
 	}
 	checkTags(result["tags"], &problems)
@@ -95,6 +96,15 @@ func replaceTags(patch, stored jsonvalue.Object) {
 	}
 	maps.Copy(tags, given)
 	patch["tags"] = tags
+}
+
+// dropNullIdentities makes a null entry a removal, though specs call it nullable.
+func dropNullIdentities(body jsonvalue.Object) {
+	if identity, ok := jsonvalue.Clone(body["identity"]).(jsonvalue.Object); ok {
+		entries, _ := identity["userAssignedIdentities"].(jsonvalue.Object)
+		maps.DeleteFunc(entries, func(_ string, entry any) bool { return entry == nil })
+		body["identity"] = identity
+	}
 }
 
 func checkTags(value any, problems *spec.Problems) {

@@ -10,12 +10,12 @@ import (
 func (w writer) array(s *Schema, body, stored []any, at place) []any {
 	w.violated(at, s.sizeViolation(len(body), "items"))
 	result := make([]any, len(body))
-	pair := s.pairer(body, stored)
+	pairs := s.pair(body, stored)
 	seen := map[string]bool{}
 	for i, item := range body {
 		inner := place{path: index(at.path, i)}
 		// A patch gives an array whole, so what its items leave out is kept as in a PUT.
-		result[i] = writer{problems: w.problems, noDefaults: w.noDefaults}.value(s.items(), item, pair(i), inner)
+		result[i] = writer{problems: w.problems, noDefaults: w.noDefaults}.value(s.items(), item, pairs[i], inner)
 		if s != nil && s.UniqueItems && Resolved(item) {
 			text := string(jsonvalue.Encode(item))
 			if seen[text] {
@@ -27,12 +27,12 @@ func (w writer) array(s *Schema, body, stored []any, at place) []any {
 	return result
 }
 
-// pairer returns a function that finds the stored item which item i of the body
-// continues: the one with the same identifiers or, failing those, the same contents.
-func (s *Schema) pairer(body, stored []any) func(i int) any {
-	items := s.items()
+// pair returns the stored item that each item of the body continues, or nil: the
+// one with the same identifiers or, failing those, the same contents or position.
+func (s *Schema) pair(body, stored []any) []any {
+	items, pairs := s.items(), make([]any, len(body))
 	if len(stored) == 0 || items == nil {
-		return func(int) any { return nil }
+		return pairs
 	}
 	identifiers := s.Identifiers
 	for _, name := range []string{"name", "id"} {
@@ -50,20 +50,40 @@ func (s *Schema) pairer(body, stored []any) func(i int) any {
 		}
 		return string(jsonvalue.Encode(values))
 	}
-	unpaired := map[string][]any{}
-	for _, item := range stored {
-		key := identity(item)
-		unpaired[key] = append(unpaired[key], item)
-	}
-	return func(i int) any {
-		key := identity(body[i])
-		if len(unpaired[key]) == 0 {
-			return nil
+	// Position tells which item was edited only if none was added or removed.
+	byPosition := len(identifiers) == 0 && len(body) == len(stored)
+	var moved []int
+	unpaired := map[string][]int{}
+	for i := range max(len(body), len(stored)) {
+		// Items that differ only in their secrets look alike, and must not trade them.
+		if byPosition && identity(body[i]) == identity(stored[i]) {
+			pairs[i] = stored[i]
+			continue
 		}
-		match := unpaired[key][0]
-		unpaired[key] = unpaired[key][1:]
-		return match
+		if i < len(body) {
+			moved = append(moved, i)
+		}
+		if i < len(stored) {
+			key := identity(stored[i])
+			unpaired[key] = append(unpaired[key], i)
+		}
 	}
+	var edited []int
+	claimed := make([]bool, len(stored))
+	for _, i := range moved {
+		key := identity(body[i])
+		if matches := unpaired[key]; len(matches) > 0 {
+			pairs[i], claimed[matches[0]], unpaired[key] = stored[matches[0]], true, matches[1:]
+		} else {
+			edited = append(edited, i)
+		}
+	}
+	for _, i := range edited {
+		if byPosition && !claimed[i] {
+			pairs[i] = stored[i]
+		}
+	}
+	return pairs
 }
 
 // Resolved reports whether a value holds nothing Unresolved.

@@ -102,19 +102,21 @@ func (s *Schema) respell(value, stored any, path string, problems *Problems) any
 
 // CheckPatch reports what a respelt merge patch changes that the PATCH model does
 // not offer, or removes that the resource does not have. Repeating a stored value
-// changes nothing, and so is allowed.
+// changes nothing, and so is allowed, except for a secret: that would confirm a guess.
 func (s *Schema) CheckPatch(model *Schema, patch, stored jsonvalue.Object, problems *Problems) {
 	s.checkPatch(model, patch, stored, "", problems)
 }
 
 func (s *Schema) checkPatch(model *Schema, patch, stored jsonvalue.Object, path string, problems *Problems) {
 	merged, _ := jsonvalue.MergePatch(stored, patch).(jsonvalue.Object)
+	former := s.of(stored)
 	s, model = s.of(merged), model.of(merged)
 	for _, name := range jsonvalue.Keys(patch) {
 		field, known := s.field(name)
 		offered, patchable := model.field(name)
 		inner, isObject := patch[name].(jsonvalue.Object)
 		switch {
+		case !known && patch[name] == nil && former.At(name) != nil: // It goes with the former subtype.
 		case !known && patch[name] == nil:
 			problems.Add("UnknownProperty", join(path, name), "is not part of this API version")
 		case !known || field.readOnly():
@@ -124,7 +126,7 @@ func (s *Schema) checkPatch(model *Schema, patch, stored jsonvalue.Object, path 
 			}
 			old, _ := stored[name].(jsonvalue.Object)
 			field.checkPatch(offered, inner, old, join(path, name), problems)
-		case !patchable && !jsonvalue.Equal(merged[name], stored[name]):
+		case !patchable && (field.hidden() && patch[name] != nil || !jsonvalue.Equal(merged[name], stored[name])):
 			problems.Add("PropertyChangeNotAllowed", join(path, name), "cannot be changed by PATCH")
 		}
 	}

@@ -14,7 +14,8 @@ func (s *Schema) Report(stored, report jsonvalue.Object, path string, problems *
 	s = s.of(stored)
 	result := jsonvalue.Object{}
 	maps.Copy(result, stored)
-	for name, value := range report {
+	for _, name := range jsonvalue.Keys(report) {
+		value := report[name]
 		field, _ := s.field(name)
 		switch inner, isObject := value.(jsonvalue.Object); {
 		case field == nil:
@@ -23,6 +24,7 @@ func (s *Schema) Report(stored, report jsonvalue.Object, path string, problems *
 		case field.ReadOnly:
 			result[name] = jsonvalue.MergePatch(result[name], value)
 			field.CheckTypes(result[name], join(path, name), problems)
+		case s.entry(name) && result[name] == nil: // The customer has removed it.
 		case isObject:
 			old, existed := result[name].(jsonvalue.Object)
 			if merged := field.Report(old, inner, join(path, name), problems); existed || len(merged) > 0 && len(field.missing(merged)) == 0 {

@@ -73,6 +73,11 @@ func (s *Schema) field(name string) (field *Schema, known bool) {
 	return s.Additional, s.Additional != nil
 }
 
+// entry reports whether a key is one of a map's, which the customer chooses.
+func (s *Schema) entry(name string) bool {
+	return s != nil && s.Additional != nil && s.Properties[name] == nil
+}
+
 // spell returns a key as the spec spells it.
 func (s *Schema) spell(name string) string {
 	if s == nil || s.Properties[name] != nil {

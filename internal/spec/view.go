@@ -46,7 +46,18 @@ func (s *Schema) Writable(stored any) any {
 
 // hidden reports whether a value is a secret, or a collection of nothing else.
 func (s *Schema) hidden() bool {
-	return s != nil && (s.Secret || s.Items.secret() || len(s.Properties) == 0 && s.Additional.secret())
+	// The bound is for a collection of itself.
+	for depth := 0; s != nil && depth < jsonvalue.MaxDepth; depth++ {
+		switch {
+		case s.Secret || len(s.Properties) > 0:
+			return s.Secret
+		case s.Items != nil:
+			s = s.Items
+		default:
+			s = s.Additional
+		}
+	}
+	return false
 }
 
 // Secret is a value that was taken out of a body, and where it belongs.

@@ -99,6 +99,8 @@ func (w writer) object(s *Schema, body, stored jsonvalue.Object, at place) jsonv
 		case !known:
 			w.problems.Add("UnknownProperty", join(at.path, name), "is not part of this API version")
 		case field.readOnly():
+		case at.frozen && s.entry(name) && body[name] != nil && stored[name] == nil:
+			w.immutable(at.enter(name, nil, false)) // Even an empty object adds a key.
 		case body[name] != nil || field == nil || field.Nullable || field.Type == "":
 			// Elsewhere, null is how many clients spell "left out".
 			result[name] = w.value(field, body[name], stored[name], at.enter(name, field, stored != nil))
@@ -154,7 +156,8 @@ func (w writer) subtype(s *Schema, body, stored jsonvalue.Object, at place) (*Sc
 	return variant, stored
 }
 
-// keep copies to result what survives being left out of the body.
+// keep copies to result what survives being left out of the body. A map's entry
+// stays or goes whole, or its read-only fields would make it impossible to remove.
 func (w writer) keep(s *Schema, result, stored jsonvalue.Object, at place) (keptImmutable bool) {
 	for _, name := range jsonvalue.Keys(stored) {
 		if _, given := result[name]; given {
@@ -168,7 +171,7 @@ func (w writer) keep(s *Schema, result, stored jsonvalue.Object, at place) (kept
 			result[name] = old
 		case !w.merged && field.hidden():
 			result[name] = old
-		case isObject && !field.freeForm() && (field.Additional == nil || inner.frozen):
+		case isObject && !field.freeForm() && !s.entry(name) && (field.Additional == nil || inner.frozen):
 			rest, immutable := w.leftOut(field, object, inner)
 			if keptImmutable = keptImmutable || immutable; rest != nil {
 				result[name] = rest

@@ -32,7 +32,8 @@ type Simulator struct {
 // Provision implements api.Provisioner.
 func (s Simulator) Provision(_ context.Context, request api.Request) (api.Response, error) {
 	route := s.route(request)
-	if left := s.Delay - s.Now().Sub(request.StartTime); left > 0 && route != nil && route.LongRunning {
+	// The frontend's clock, which gave the start time, can be ahead of ours.
+	if left := s.Delay - max(s.Now().Sub(request.StartTime), 0); left > 0 && route != nil && route.LongRunning {
 		return api.Response{
 			Status: api.InProgress, WaitingFor: "the simulator's delay",
 			RetryAfterSeconds: min(left, s.Delay/steps).Seconds(),
