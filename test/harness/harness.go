@@ -90,13 +90,6 @@ func Testdata(t testing.TB, path string) string {
 	return full
 }
 
-// StoreURL returns the --store of a new, empty store. Every test gets its store
-// here, so this alone decides which kind the suites run on.
-func StoreURL(t testing.TB) string {
-	t.Helper()
-	return "sqlite:" + filepath.Join(t.TempDir(), "armature.db")
-}
-
 // ReadFile returns the text of a file, found as Path finds it.
 func ReadFile(t testing.TB, path string) string {
 	t.Helper()
