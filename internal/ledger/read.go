@@ -42,7 +42,7 @@ func (l *Ledger) ForRequest(ctx context.Context, id api.ResourceID) (*lifecycle.
 	if err := setOwners(s, found[:last]); err != nil || s.Resource == nil || !s.Resource.Busy() {
 		return s, err
 	}
-	if found, err = l.Store.Get(ctx, ref.Partition, operationKeys(s.Resource)...); err != nil {
+	if found, err = l.Store.Get(ctx, ref.Partition, s.Resource.OperationKeys()...); err != nil {
 		return nil, err
 	}
 	return s, setOperations(s, found)
@@ -61,7 +61,7 @@ func (l *Ledger) ForWork(ctx context.Context, ref store.Ref) (_ *lifecycle.Snaps
 		return s, err
 	}
 	owners := ownerKeys(s.Resource.ID)
-	found, err := l.Store.Get(ctx, ref.Partition, append(owners, operationKeys(s.Resource)...)...)
+	found, err := l.Store.Get(ctx, ref.Partition, append(owners, s.Resource.OperationKeys()...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -109,16 +109,6 @@ func setOwners(s *lifecycle.Snapshot, found []*store.Document) (err error) {
 		s.Parent, err = lifecycle.Decode[lifecycle.Resource](found[1])
 	}
 	return err
-}
-
-func operationKeys(r *lifecycle.Resource) (keys []string) {
-	for _, id := range r.Actions {
-		keys = append(keys, lifecycle.OperationPrefix+id)
-	}
-	if r.Active != "" {
-		keys = append(keys, lifecycle.OperationPrefix+r.Active)
-	}
-	return keys
 }
 
 func setOperations(s *lifecycle.Snapshot, found []*store.Document) error {

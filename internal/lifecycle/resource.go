@@ -75,6 +75,17 @@ func (r *Resource) decoded(body []byte) (err error) {
 // Busy reports whether any operation is running.
 func (r *Resource) Busy() bool { return r.Active != "" || len(r.Actions) > 0 }
 
+// OperationKeys returns the keys of the running operations.
+func (r *Resource) OperationKeys() (keys []string) {
+	for _, id := range r.Actions {
+		keys = append(keys, OperationPrefix+id)
+	}
+	if r.Active != "" {
+		keys = append(keys, OperationPrefix+r.Active)
+	}
+	return keys
+}
+
 // binding ties a sealed value to one field of one resource.
 func binding(uid, field string) string { return uid + "/" + field }
 

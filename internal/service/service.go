@@ -78,7 +78,7 @@ func (s *Service) open(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	opened, err := OpenStore(ctx, config.Store, s.Telemetry)
+	opened, err := OpenStore(ctx, config.Store, CreateFile, s.Telemetry)
 	if err != nil {
 		return err
 	}

@@ -41,14 +41,14 @@ func New(log *slog.Logger) *Telemetry {
 	fast, slow := prometheus.ExponentialBuckets(0.001, 3, 11), prometheus.ExponentialBuckets(0.1, 3, 12)
 
 	t.Requests = t.Counter("requests_total", "Requests answered.", "method", "route", "type", "code")
-	t.RequestSeconds = t.histogram("request_duration_seconds", "Time to answer a request.", fast, "method", "route")
+	t.RequestSeconds = t.Histogram("request_duration_seconds", "Time to answer a request.", fast, "method", "route")
 	t.ProvisionerCalls = t.Counter("provisioner_calls_total", "Provisioner calls, by the status answered or error.", "type", "verb", "result")
 	t.StepErrors = t.Counter("step_errors_total", "Backend steps that failed and will be retried.", "cause")
 	t.Callbacks = t.Counter("callbacks_total", "Notification attempts.", "result")
 	t.operations = t.Counter("operations_total", "Operations ended, implicit ones included.", "type", "verb", "result")
-	t.operationSeconds = t.histogram("operation_duration_seconds", "Time from an operation's start to its end.", slow, "type", "verb")
+	t.operationSeconds = t.Histogram("operation_duration_seconds", "Time from an operation's start to its end.", slow, "type", "verb")
 	t.storeCalls = t.Counter("store_calls_total", "Calls to the store.", "call", "result")
-	t.storeSeconds = t.histogram("store_call_duration_seconds", "Time that a store call took, retries included.", fast, "call")
+	t.storeSeconds = t.Histogram("store_call_duration_seconds", "Time that a store call took, retries included.", fast, "call")
 	return t
 }
 
@@ -64,7 +64,8 @@ func (t *Telemetry) Gauge(name, help string, read func() float64) {
 	promauto.With(t.Registry).NewGaugeFunc(prometheus.GaugeOpts{Namespace: namespace, Name: name, Help: help}, read)
 }
 
-func (t *Telemetry) histogram(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+// Histogram registers a histogram.
+func (t *Telemetry) Histogram(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 	return promauto.With(t.Registry).NewHistogramVec(prometheus.HistogramOpts{Namespace: namespace, Name: name, Help: help, Buckets: buckets}, labels)
 }
 

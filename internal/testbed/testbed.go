@@ -63,6 +63,11 @@ func New(t T, folder string, table *provider.Table) *Bed {
 	opened, err := sqlite.Open(t.Context(), filepath.Join(folder, "testbed.db"))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, opened.Close()) })
+	return On(t, opened, table)
+}
+
+// On returns a Bed on any store.
+func On(t T, opened store.Store, table *provider.Table) *Bed {
 	keys, err := secret.ParseRing(secret.NewKey("test"))
 	require.NoError(t, err)
 

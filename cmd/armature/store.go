@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/armature-rp/armature/internal/archive"
+	"github.com/armature-rp/armature/internal/service"
+	"github.com/armature-rp/armature/internal/store"
+)
+
+func newStore() *cobra.Command {
+	root := &cobra.Command{Use: "store", Short: "Create, back up and fill a store", Example: "  armature store export --store sqlite:armature.db backup.jsonl"}
+	url := root.PersistentFlags().String("store", "", storeUsage)
+	using := func(opening service.Opening, run func(*cobra.Command, store.Store, []string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			s, err := service.OpenStore(cmd.Context(), *url, opening, nil)
+			if err != nil {
+				return err
+			}
+			return errors.Join(run(cmd, s, args), s.Close())
+		}
+	}
+	root.AddCommand(&cobra.Command{
+		Use: "init", Short: "Create the database and container, if they do not exist", Args: cobra.NoArgs,
+		Example: "  ARMATURE_COSMOS_KEY=… armature store init --store cosmos:https://ACCOUNT.documents.azure.com/armature",
+		RunE: using(service.CreateAny, func(cmd *cobra.Command, _ store.Store, _ []string) error {
+			fmt.Fprintln(cmd.OutOrStdout(), *url, "is ready.")
+			return nil
+		}),
+	}, &cobra.Command{
+		Use: "export [FILE]", Short: "Write every document to a file or to standard output", Args: cobra.MaximumNArgs(1),
+		Example: "  armature store export --store sqlite:armature.db backup.jsonl",
+		RunE:    using(service.Existing, export),
+	}, &cobra.Command{
+		Use: "import [FILE]", Short: "Add the documents of an export; run it again to resume", Args: cobra.MaximumNArgs(1),
+		Example: "  armature store import --store cosmos:https://ACCOUNT.documents.azure.com/armature backup.jsonl",
+		RunE:    using(service.CreateFile, load),
+	})
+	return root
+}
+
+// counter prints a running count once a second.
+type counter struct {
+	out   io.Writer
+	count int
+	shown time.Time
+}
+
+func newCounter(cmd *cobra.Command) *counter {
+	return &counter{out: cmd.ErrOrStderr(), shown: time.Now()}
+}
+
+func (c *counter) set(count int) {
+	if c.count = count; time.Since(c.shown) >= time.Second {
+		c.shown = time.Now()
+		fmt.Fprintf(c.out, "%d documents…\n", count)
+	}
+}
+
+func export(cmd *cobra.Command, s store.Store, args []string) (err error) {
+	progress := newCounter(cmd)
+	write := func(w io.Writer) error { return archive.Export(cmd.Context(), s, w, progress.set) }
+	if len(args) == 0 || args[0] == "-" {
+		err = write(cmd.OutOrStdout())
+	} else {
+		err = replaceFile(args[0], write)
+	}
+	if err == nil {
+		fmt.Fprintf(progress.out, "Exported %d documents.\n", progress.count)
+	}
+	return err
+}
+
+// replaceFile leaves the last backup as it is until the new one is whole.
+func replaceFile(name string, write func(io.Writer) error) error {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file; leave it out to write to standard output", name)
+	}
+	file, err := os.CreateTemp(filepath.Dir(name), filepath.Base(name)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), name)
+}
+
+func load(cmd *cobra.Command, s store.Store, args []string) error {
+	in := cmd.InOrStdin()
+	if len(args) == 1 && args[0] != "-" {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		in = file
+	}
+	tally, err := archive.Import(cmd.Context(), s, in, newCounter(cmd).set)
+	fmt.Fprintf(cmd.ErrOrStderr(), "Imported %d documents; %d were already there.\n", tally.Created, tally.Present)
+	return err
+}

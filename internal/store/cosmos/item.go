@@ -1,0 +1,74 @@
+package cosmos
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/armature-rp/armature/internal/store"
+)
+
+// item is a document as Cosmos DB holds it. The payload is base64, since Cosmos DB
+// would round its numbers to doubles and the SDK would grow each "<" to six bytes.
+type item struct {
+	ID        string `json:"id"`
+	Partition string `json:"partition"`
+	Format    int    `json:"format"`
+	Label     string `json:"label,omitzero"`
+	// Only a queued document has these three, so no other is in their indexes.
+	Due   int64   `json:"due,omitzero"`
+	Shard *int    `json:"shard,omitzero"`
+	Lease *string `json:"lease,omitzero"`
+
+	Expires int64 `json:"expires,omitzero"`
+	// TTL is in seconds from this write.
+	TTL int64 `json:"ttl,omitzero"`
+	// Write identifies the commit, so that one whose response was lost can be recognised.
+	Write   string `json:"write"`
+	Payload []byte `json:"payload"`
+	ETag    string `json:"_etag,omitzero"`
+}
+
+func newItem(d store.Document, write string) item {
+	it := item{
+		ID: d.Key, Partition: d.Partition, Format: d.Format, Label: d.Label,
+		Due: store.Millis(d.Due), Expires: store.Millis(d.Expires), Write: write, Payload: d.Payload,
+	}
+	if it.Due != 0 || d.Lease != "" {
+		it.Shard, it.Lease = new(store.Shard(d.Partition)), &d.Lease
+	}
+	if it.Expires != 0 {
+		it.TTL = min(max(int64(time.Until(d.Expires)/time.Second)+1, 1), math.MaxInt32)
+	}
+	return it
+}
+
+// parseItem gives an item that was edited by hand format 0, so that it is
+// unreadable on its own rather than failing every query that meets it.
+func parseItem(data []byte) (it item, err error) {
+	if json.Unmarshal(data, &it) == nil {
+		return it, nil
+	}
+	var address struct {
+		ID        string `json:"id"`
+		Partition string `json:"partition"`
+		ETag      string `json:"_etag"`
+	}
+	if json.Unmarshal(data, &address) != nil {
+		return it, errors.New("the response is not an item")
+	}
+	return item{ID: address.ID, Partition: address.Partition, ETag: address.ETag}, nil
+}
+
+func (it item) document() store.Document {
+	d := store.Document{
+		Ref: store.Ref{Partition: it.Partition, Key: it.ID}, Format: it.Format, Label: it.Label,
+		Due: store.FromMillis(it.Due), Expires: store.FromMillis(it.Expires), ETag: it.ETag, Payload: it.Payload,
+	}
+	if it.Lease != nil {
+		d.Lease = *it.Lease
+	}
+	return d
+}

@@ -1,0 +1,117 @@
+package cosmos
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/data/azcosmos"
+)
+
+// indexingPolicy is the one definition, which deployments load too. Cosmos DB
+// always indexes id, so that is not listed.
+//
+//go:embed indexing-policy.json
+var indexingPolicy []byte
+
+const partitionPath = "/partition"
+
+// setupError says what an operator has to change.
+type setupError []string
+
+func (e setupError) Error() string { return strings.Join(e, "; ") }
+
+func wantedContainer() (azcosmos.ContainerProperties, error) {
+	wanted := azcosmos.ContainerProperties{
+		ID: containerName, IndexingPolicy: &azcosmos.IndexingPolicy{},
+		DefaultTimeToLive:      new(int32(-1)), // On, for the documents that ask for it.
+		PartitionKeyDefinition: azcosmos.PartitionKeyDefinition{Kind: azcosmos.PartitionKeyKindHash, Paths: []string{partitionPath}, Version: 2},
+	}
+	return wanted, json.Unmarshal(indexingPolicy, wanted.IndexingPolicy)
+}
+
+func (s *Store) create(ctx context.Context) error {
+	if _, err := s.container.Read(ctx, nil); status(err) != http.StatusNotFound {
+		return err
+	}
+	wanted, err := wantedContainer()
+	if err != nil {
+		return err
+	}
+	if _, err = s.client.CreateDatabase(ctx, azcosmos.DatabaseProperties{ID: s.database.ID()}, nil); err == nil || status(err) == http.StatusConflict {
+		_, err = s.database.CreateContainer(ctx, wanted, nil)
+	}
+	switch status(err) {
+	case http.StatusConflict:
+		return nil
+	case http.StatusForbidden:
+		return setupError{"this credential may not create a database or container, and no Entra credential can: use an account key, or create them with the deployment"}
+	}
+	return err
+}
+
+func (s *Store) check(ctx context.Context) error {
+	response, err := s.container.Read(ctx, nil)
+	if status(err) == http.StatusNotFound {
+		return setupError{fmt.Sprintf("there is no container %q in database %q: create it with `armature store init`", containerName, s.database.ID())}
+	} else if err != nil {
+		return err
+	}
+	wanted, err := wantedContainer()
+	if err != nil {
+		return err
+	}
+	if faults := append(containerFaults(*response.ContainerProperties, wanted), s.watcher.account.Load().faults()...); len(faults) > 0 {
+		return faults
+	}
+	return nil
+}
+
+func containerFaults(found, wanted azcosmos.ContainerProperties) (faults setupError) {
+	if paths := found.PartitionKeyDefinition.Paths; !slices.Equal(paths, wanted.PartitionKeyDefinition.Paths) {
+		faults = append(faults, fmt.Sprintf("the container's partition key is %s: create it anew with %s", strings.Join(paths, ","), partitionPath))
+	}
+	if ttl := found.DefaultTimeToLive; ttl == nil {
+		faults = append(faults, "the container's time to live is off: set its default to -1, so that finished operations expire")
+	} else if *ttl != -1 {
+		faults = append(faults, fmt.Sprintf("the container's default time to live of %d s would drop resources: set it to -1", *ttl))
+	}
+	index := found.IndexingPolicy
+	if index == nil {
+		return faults // The default indexes everything.
+	}
+	if !strings.EqualFold(string(index.IndexingMode), "consistent") {
+		faults = append(faults, "the container's indexing mode must be consistent")
+	}
+	for _, path := range wanted.IndexingPolicy.IncludedPaths {
+		if !slices.Contains(index.IncludedPaths, path) && !slices.Contains(index.IncludedPaths, azcosmos.IncludedPath{Path: "/*"}) {
+			faults = append(faults, "add "+path.Path+" to the container's included index paths")
+		}
+	}
+	return faults
+}
+
+// account is the part of the account's description that matters to us.
+type account struct {
+	UserConsistencyPolicy        struct{ DefaultConsistencyLevel string }
+	ReadableLocations            []struct{}
+	EnableMultipleWriteLocations bool
+}
+
+// faults checks that reads see every commit. The SDK keeps no session tokens.
+func (a *account) faults() setupError {
+	switch {
+	case a == nil:
+		return setupError{"the account's consistency level could not be read"}
+	case a.EnableMultipleWriteLocations:
+		return setupError{"the account has multi-region writes, under which ETags do not order writes: turn them off"}
+	}
+	if level := a.UserConsistencyPolicy.DefaultConsistencyLevel; level != "Strong" && (level != "BoundedStaleness" || len(a.ReadableLocations) > 1) {
+		return setupError{fmt.Sprintf("the account's consistency is %s in %d region(s), so reads can be stale: set it to Strong, or to Bounded Staleness with one region", level, len(a.ReadableLocations))}
+	}
+	return nil
+}
