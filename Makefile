@@ -10,7 +10,11 @@ BLACK_BOX = ARMATURE_BINARY=bin/armature go test -C test -count=1
 SPEC := api/openshift
 SPEC_TOOLS := $(SPEC)/node_modules/.package-lock.json
 
-.PHONY: help build run demo test test-specs test-docs lint generate check-generated
+COSMOS_SERVER := test/cosmos/server
+COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
+WITH_COSMOS := test/cosmos/with-server.sh env
+
+.PHONY: help build run demo test test-cosmos test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,6 +32,11 @@ test: build ## Run the unit tests and the black-box suite (needs only Go)
 	go test $(RACE) ./...
 	$(BLACK_BOX) $(RACE) ./spine
 
+test-cosmos: build $(COSMOS_TOOLS) ## Run the store contract and the black-box suites on Cosmos DB (needs Node.js)
+	node --test $(COSMOS_SERVER)/server.test.js
+	$(WITH_COSMOS) go test -tags cosmos -count=1 ./internal/store/cosmos
+	$(WITH_COSMOS) $(BLACK_BOX) -p 1 ./spine ./cosmos
+
 test-specs: build ## Drive real specs with their published SDKs (needs ARMATURE_TESTDATA)
 	$(BLACK_BOX) ./specs
 
@@ -35,7 +44,7 @@ test-docs: build ## Run the README's example (needs bash and curl)
 	$(BLACK_BOX) ./docs
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
-	go vet ./... ./test/...
+	go vet -tags cosmos ./... ./test/...
 	$(GOLANGCI_LINT) run ./... ./test/...
 
 generate: $(SPEC_TOOLS) ## Rebuild the mocks and the built-in Swagger (needs Node.js)
@@ -49,6 +58,9 @@ check-generated: $(SPEC_TOOLS) ## Fail if the built-in Swagger is not what its T
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(COSMOS_TOOLS): $(COSMOS_SERVER)/package-lock.json
+	cd $(COSMOS_SERVER) && npm ci --no-audit --no-fund
 
 $(SPEC_TOOLS): $(SPEC)/package-lock.json
 	cd $(SPEC) && npm ci --no-audit --no-fund
