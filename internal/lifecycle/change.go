@@ -152,7 +152,7 @@ func (c *Change) Stamp(s *Snapshot) {
 		c.touch(s.Subscription)
 		return
 	}
-	if c.touch(s.Resource); s.Active != nil && s.Resource.Lease != "" {
+	if c.touch(s.Resource); s.Active != nil && s.Active.Verb != Create {
 		c.touch(s.Active) // See Guard.
 	}
 }

@@ -23,14 +23,13 @@ type Backend struct {
 	bed     *Bed
 	timers  map[store.Ref]worker.Next
 	polled  map[store.Ref]string
-	// running is the document in mid-step, and rerun says that Run was called for it.
-	running store.Ref
-	rerun   bool
+	// running has the documents in mid-step, and whether each is to run again.
+	running map[store.Ref]bool
 }
 
 // NewBackend starts a backend with nothing in memory.
 func (b *Bed) NewBackend() *Backend {
-	backend := &Backend{bed: b, timers: map[store.Ref]worker.Next{}, polled: map[store.Ref]string{}}
+	backend := &Backend{bed: b, timers: map[store.Ref]worker.Next{}, polled: map[store.Ref]string{}, running: map[store.Ref]bool{}}
 	backend.Keeper = &worker.Keeper{Ledger: b.Ledger, ID: b.Ledger.NewID(), Term: Term}
 	backend.Stepper = &worker.Stepper{
 		Ledger: b.Ledger, Telemetry: b.Telemetry, Notifier: b, CallTimeout: time.Minute, Holds: backend.Keeper.Holds, Others: backend,
@@ -40,7 +39,10 @@ func (b *Bed) NewBackend() *Backend {
 
 // Run implements worker.Others.
 func (b *Backend) Run(ref store.Ref) {
-	b.timers[ref], b.rerun = worker.Next{At: b.bed.Now}, b.rerun || ref == b.running
+	b.timers[ref] = worker.Next{At: b.bed.Now}
+	if _, running := b.running[ref]; running {
+		b.running[ref] = true
+	}
 }
 
 // Keep implements worker.Others.
@@ -78,7 +80,10 @@ func (b *Backend) Ready() []store.Ref {
 	refs := slices.SortedFunc(maps.Keys(b.timers), func(x, y store.Ref) int {
 		return cmp.Or(cmp.Compare(x.Partition, y.Partition), cmp.Compare(x.Key, y.Key))
 	})
-	return slices.DeleteFunc(refs, func(ref store.Ref) bool { return b.timers[ref].At.After(b.bed.Now) })
+	return slices.DeleteFunc(refs, func(ref store.Ref) bool {
+		_, running := b.running[ref]
+		return running || b.timers[ref].At.After(b.bed.Now)
+	})
 }
 
 // Step takes one step, and schedules the next.
@@ -87,20 +92,20 @@ func (b *Backend) Step(ref store.Ref, woken bool) (err error) {
 	token, exit := b.Keeper.Enter(ref.Partition)
 	if exit != nil {
 		defer exit()
-		b.running, b.rerun = ref, false
+		b.running[ref] = false
 		next, err = b.Stepper.Step(b.bed.T.Context(), worker.Task{Ref: ref, Token: token, Woken: woken})
 	}
 	switch {
 	case err != nil || token != "" && exit == nil:
 		b.timers[ref] = worker.Next{At: b.bed.Now.Add(time.Second)}
-	case b.rerun:
+	case b.running[ref]:
 	case next.At.IsZero():
 		delete(b.timers, ref)
 		delete(b.polled, ref)
 	default:
 		b.timers[ref] = next
 	}
-	b.running, b.rerun = store.Ref{}, false
+	delete(b.running, ref)
 	return err
 }
 

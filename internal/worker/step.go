@@ -220,12 +220,18 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 	for _, running := range s.Operations() {
 		timeout = min(timeout, running.Deadline.Sub(env.Now))
 	}
+	if timeout <= 0 {
+		return 0, nil // The next step ends that operation.
+	}
 	if !st.Holds(st.Partition, st.Token) {
 		return 0, errReplaced
 	}
 	answer, failure := st.calls.call(ctx, typ, request, timeout)
 	if ctx.Err() != nil {
 		return 0, ctx.Err() // The backend is stopping, which is no failure of the provisioner's.
+	}
+	if failure != nil && op != nil && op.Streak == 0 && op.WaitingFor != "" && !st.Ledger.Now().Before(op.Deadline) {
+		return 0, nil // We cut it short, so the timeout still says what it was waiting for.
 	}
 	var unusable error
 	err = st.change(ctx, func(c *lifecycle.Change, s *lifecycle.Snapshot) error {

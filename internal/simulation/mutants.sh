@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Shows that the simulation can fail: takes out one safeguard at a time, through a
+# build overlay that leaves the source as it is, and expects a broken invariant.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+mutant() {
+	local name=$1 file=$2 edit=$3
+	sed "$edit" "$file" >"$scratch/mutant.go"
+	if cmp -s "$file" "$scratch/mutant.go"; then
+		echo "$name: the edit does not match $file" >&2
+		exit 1
+	fi
+	printf '{"Replace":{"%s":"%s"}}' "$PWD/$file" "$scratch/mutant.go" >"$scratch/overlay.json"
+	go test -overlay "$scratch/overlay.json" ./internal/simulation -rapid.checks 2000 -rapid.shrinktime 0s >"$scratch/log" 2>&1 || true
+	if ! caught=$(grep -m 1 -oE 'invariant [0-9]: [^]]{1,160}' "$scratch/log" | sed -n 1p); then
+		cat "$scratch/log"
+		echo "without $name: NOT CAUGHT" >&2
+		exit 1
+	fi
+	echo "without $name: $(grep -m 1 -oE 'after [0-9]+ tests' "$scratch/log"), $caught"
+}
+
+mutant "the owner check" internal/lifecycle/progress.go 's/reason != "" && !s.Resource.Deleting {/reason != "" \&\& false {/'
+mutant "the ETag condition" internal/store/sqlite/write.go 's/if current != write.ETag {/if (current == "") != (write.ETag == "") {/'
+mutant "the children-first wait" internal/worker/step.go 's/st.fanOut(ctx); !done ||/st.fanOut(ctx); !done \&\& err != nil ||/'

@@ -1,0 +1,83 @@
+package simulation
+
+import (
+	"errors"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/armature-rp/armature/api"
+)
+
+// thing is what the provisioner has made for a UID.
+type thing struct {
+	id, parent       string
+	generation, size int64
+	exists, deleted  bool
+}
+
+type behaviour int
+
+const (
+	succeeds behaviour = iota
+	stalls
+	fails
+	losesItsAnswer
+	arrivesLate
+)
+
+// provision is the outside world, which keeps the provisioner's contract.
+func (s *simulation) provision(call api.Request) (api.Response, error) {
+	if s.current != nil && s.current.process.crashed {
+		return api.Response{}, errors.New("crashed")
+	}
+	for _, child := range s.things {
+		if call.Verb == api.VerbDelete && child.exists && child.parent == call.UID {
+			s.violated(5, "asked to delete %s before its child %s", call.ResourceID, child.id)
+		}
+	}
+	how := succeeds
+	if len(s.script) > 0 {
+		how, s.script = s.script[0], s.script[1:]
+	}
+	if call.Verb == api.VerbApply && gjson.GetBytes(call.Resource, "properties.note").Str == "never" {
+		how = stalls
+	}
+	if how == arrivesLate {
+		s.late = append(s.late, call)
+		return api.Response{}, errors.New("timeout")
+	}
+	answer := s.affect(call, how)
+	if how == losesItsAnswer {
+		return api.Response{}, errors.New("connection reset")
+	}
+	return answer, nil
+}
+
+func (s *simulation) affect(call api.Request, how behaviour) api.Response {
+	if s.things[call.UID] == nil {
+		s.things[call.UID] = &thing{id: call.ResourceID, parent: call.ParentUID}
+	}
+	it := s.things[call.UID]
+	switch {
+	case it.deleted && call.Verb == api.VerbDelete:
+		return api.Response{Status: api.Succeeded}
+	case it.deleted:
+		how = fails
+	case call.Generation < it.generation:
+		how = stalls
+	case call.Verb == api.VerbApply:
+		it.generation, it.exists, it.size = call.Generation, true, gjson.GetBytes(call.Resource, "properties.size").Int()
+	case call.Verb == api.VerbDelete:
+		it.generation = call.Generation
+		if how == succeeds || how == losesItsAnswer {
+			it.exists, it.deleted = false, true
+		}
+	}
+	switch how {
+	case stalls:
+		return api.Response{Status: api.InProgress, RetryAfterSeconds: 120}
+	case fails:
+		return api.Response{Status: api.Failed}
+	}
+	return api.Response{Status: api.Succeeded}
+}
