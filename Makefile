@@ -14,7 +14,7 @@ COSMOS_SERVER := test/cosmos/server
 COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
 WITH_COSMOS := test/cosmos/with-server.sh env
 
-.PHONY: help build run demo test test-cosmos test-specs test-docs lint generate check-generated
+.PHONY: help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -36,6 +36,13 @@ test-cosmos: build $(COSMOS_TOOLS) ## Run the store contract and the black-box s
 	node --test $(COSMOS_SERVER)/server.test.js
 	$(WITH_COSMOS) go test -tags cosmos -count=1 ./internal/store/cosmos
 	$(WITH_COSMOS) $(BLACK_BOX) -p 1 ./spine ./cosmos
+
+test-chaos: build $(COSMOS_TOOLS) ## Kill and freeze replicas under load, and take their store away (needs Node.js)
+	$(BLACK_BOX) -v -timeout 3m ./chaos
+	$(WITH_COSMOS) $(BLACK_BOX) -v -timeout 2m ./chaos
+
+bench-fairness: build ## Time a create while another subscription cascades 10,000 resources
+	$(BLACK_BOX) -run '^$$' -bench CreateDuringCascade -benchtime 1x ./chaos
 
 test-specs: build ## Drive real specs with their published SDKs (needs ARMATURE_TESTDATA)
 	$(BLACK_BOX) ./specs

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -130,6 +131,21 @@ func (p *Process) Admin(t testing.TB, path string) (status int, body string) {
 	require.NoError(t, err)
 	return response.StatusCode, string(text)
 }
+
+// Gauge reads a metric that has no labels.
+func (p *Process) Gauge(t testing.TB, name string) float64 {
+	t.Helper()
+	_, metrics := p.Admin(t, "/metrics")
+	_, rest, found := strings.Cut(metrics, "\n"+name+" ")
+	require.True(t, found, "no metric %s", name)
+	text, _, _ := strings.Cut(rest, "\n")
+	value, err := strconv.ParseFloat(text, 64)
+	require.NoError(t, err)
+	return value
+}
+
+// PID is the ID of the process. It changes with each restart.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
 
 // Signal sends a signal and does not wait for its effect.
 func (p *Process) Signal(t testing.TB, signal os.Signal) {
