@@ -14,7 +14,7 @@ COSMOS_SERVER := test/cosmos/server
 COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
 WITH_COSMOS := test/cosmos/with-server.sh env
 
-.PHONY: help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+.PHONY: test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -49,6 +49,9 @@ test-specs: build ## Drive real specs with their published SDKs (needs ARMATURE_
 
 test-docs: build ## Run the README's example (needs bash and curl)
 	$(BLACK_BOX) ./docs
+
+test-mutants: ## Show that the simulation catches the loss of each safeguard
+	internal/simulation/mutants.sh
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
 	go vet -tags cosmos ./... ./test/...
