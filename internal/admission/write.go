@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/spec"
@@ -20,10 +21,16 @@ type Write struct {
 	Endpoint *provider.Endpoint
 	Patch    bool
 	Body     jsonvalue.Object
+	ID       api.ResourceID
+	// Principal and Tenant are those of the system identity that ARM has made, if any.
+	Principal, Tenant string
+	// Preflight says that the parent is not known, so rules that read it are passed over.
+	Preflight bool
 }
 
-// Apply returns the body to store, given the stored one or nil. It changes neither.
-func (w Write) Apply(stored jsonvalue.Object) (jsonvalue.Object, error) {
+// Apply returns the body to store, given the stored one and the parent's, either
+// of which can be nil. It changes neither.
+func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) {
 	var problems spec.Problems
 	schema, hint := w.Endpoint.Body, any(nil)
 	if w.Patch {
@@ -53,6 +60,14 @@ func (w Write) Apply(stored jsonvalue.Object) (jsonvalue.Object, error) {
 	// Where the spec leaves the bag free-form, this is not kept as a read-only field is.
 	if state := jsonvalue.Get(stored, "properties", "provisioningState"); state != nil && len(problems) == 0 {
 		jsonvalue.Set(result, state, "properties", "provisioningState")
+	}
+	w.setIdentity(result, &problems)
+	if stored == nil {
+		w.checkLocation(result, &problems)
+	}
+	// A rule can take the schema for granted.
+	if len(problems) == 0 && spec.Resolved(result) {
+		w.checkRules(result, stored, parent, &problems)
 	}
 	return result, problems.Err()
 }

@@ -30,12 +30,20 @@ func (s *server) list(r *request, t target) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	page, err := s.ledger.Store.List(r.Context(), query, after, size)
+	filter, err := parseFilter(r.parameter("$filter"))
 	if err != nil {
 		return response{}, err
 	}
-	if len(page.Documents) == 0 && after == "" {
-		if err := s.checkParent(r, t.id); err != nil {
+	fetch := func(after string) (store.Page, error) { return s.ledger.Store.List(r.Context(), query, after, size) }
+	if !t.typ.Writable {
+		fetch = func(after string) (store.Page, error) { return catalogPage(t, query, after, size), nil }
+	}
+	page, err := filter.fill(fetch, after, size)
+	if err != nil {
+		return response{}, err
+	}
+	if len(page.Documents) == 0 && after == "" || !t.typ.Writable {
+		if err := s.checkParent(r, t); err != nil {
 			return response{}, err
 		}
 	}
@@ -43,10 +51,15 @@ func (s *server) list(r *request, t target) (response, error) {
 }
 
 // checkParent tells an empty collection from one under a missing parent.
-func (s *server) checkParent(r *request, id api.ResourceID) error {
-	parent, nested := id.Parent()
-	if !nested {
+func (s *server) checkParent(r *request, t target) error {
+	parent, nested := t.id.Parent()
+	switch {
+	case !nested:
 		return nil
+	case !t.typ.Parent.Writable && catalogEntry(t.typ.Parent, parent.Name()) == nil:
+		return lifecycle.ParentNotFound(parent)
+	case !t.typ.Parent.Writable:
+		return s.checkParent(r, target{id: parent, typ: t.typ.Parent})
 	}
 	found, err := s.ledger.Document(r.Context(), lifecycle.ResourceRef(parent))
 	if err == nil && found == nil {

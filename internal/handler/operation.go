@@ -22,11 +22,7 @@ func (s *server) operation(r *request) (*lifecycle.Operation, api.ResourceID, er
 	if err != nil {
 		return nil, id, err
 	}
-	namespace, err := r.namespace(id.Namespace)
-	if err != nil {
-		return nil, id, err
-	}
-	if err := r.checkVersion(namespace.Versions); err != nil {
+	if _, err := r.namespaceVersion(id.Namespace); err != nil {
 		return nil, id, err
 	}
 	if len(id.Name()) != len(uuid.Nil.String()) || uuid.Validate(id.Name()) != nil {

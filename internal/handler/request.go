@@ -149,6 +149,15 @@ func (r *request) namespace(name string) (*provider.Namespace, error) {
 	return nil, api.Errorf(http.StatusNotFound, "InvalidResourceNamespace", "", "The namespace '%s' is not served here.", name)
 }
 
+// namespaceVersion is namespace for a route that every API version has.
+func (r *request) namespaceVersion(name string) (*provider.Namespace, error) {
+	namespace, err := r.namespace(name)
+	if err != nil {
+		return nil, err
+	}
+	return namespace, r.checkVersion(namespace.Versions)
+}
+
 func (r *request) checkVersion(supported []string) error {
 	version := r.origin.APIVersion
 	switch {

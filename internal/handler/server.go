@@ -61,11 +61,18 @@ func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler
 	s := &server{Options: options, ledger: l, telemetry: t}
 
 	const operations = "/subscriptions/{s}/providers/{ns}/locations/{l}"
+	const group = "/subscriptions/{s}/resourcegroups/{g}"
 	router := chi.NewRouter()
 	router.Use(foldPath)
 	router.Put("/subscriptions/{s}", s.serve("subscription", s.putSubscription))
 	router.Get(operations+"/operationstatuses/{id}", s.serve("operationStatus", s.operationStatus))
 	router.Get(operations+"/operationresults/{id}", s.serve("operationResult", s.operationResult))
+	router.Get("/providers/{ns}/operations", s.serve("operations", s.permissions))
+	router.Post("/subscriptions/{s}/providers/{ns}/checknameavailability", s.serve("checkNameAvailability", s.checkName))
+	router.Post(operations+"/checknameavailability", s.serve("checkNameAvailability", s.checkName))
+	router.Post(group+"/providers/{ns}/deployments/{d}/preflight", s.serve("preflight", s.preflight))
+	router.Post(group+"/moveresources", s.serve("move", refuseMove))
+	router.Post(group+"/validatemoveresources", s.serve("move", refuseMove))
 	router.Get("/subscriptions/{s}/*", s.serve("resource", s.get))
 	router.Head("/subscriptions/{s}/*", s.serve("resource", s.head))
 	router.Put("/subscriptions/{s}/*", s.serve("resource", s.write))
@@ -149,6 +156,10 @@ func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 
 var errNoRoute = api.Errorf(http.StatusNotFound, "NotFound", "",
 	"Nothing is served at this path. A resource's is /subscriptions/{id}/resourceGroups/{group}/providers/{namespace}/{type}/{name}.")
+
+func refuseMove(*request) (response, error) {
+	return response{}, api.Errorf(http.StatusBadRequest, "ResourceMoveNotSupported", "", "This provider's resources cannot be moved. Create them anew in the other group.")
+}
 
 func methodNotAllowed(r *request) error {
 	return api.Errorf(http.StatusMethodNotAllowed, "MethodNotAllowed", "", "The method %s is not supported at this path.", knownMethod(r.Method))

@@ -21,7 +21,10 @@ func (s *server) write(r *request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	edit := admission.Write{Type: t.typ, Endpoint: t.endpoint, Patch: r.Method == http.MethodPatch}
+	edit := admission.Write{
+		Type: t.typ, Endpoint: t.endpoint, ID: t.id, Patch: r.Method == http.MethodPatch,
+		Principal: r.idHeader("X-Ms-Identity-Principal-Id"), Tenant: r.idHeader("X-Ms-Client-Tenant-Id"),
+	}
 	route := t.endpoint.Put
 	if edit.Patch {
 		route = t.endpoint.Patch

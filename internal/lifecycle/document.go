@@ -75,3 +75,8 @@ func Body(d *store.Document) ([]byte, error) {
 	_, body, err := split(d)
 	return body, err
 }
+
+// Unstored returns a document that has nothing but a key and what Body reads.
+func Unstored(key string, body []byte) store.Document {
+	return store.Document{Ref: store.Ref{Key: key}, Format: Format, Payload: append([]byte("\n"), body...)}
+}

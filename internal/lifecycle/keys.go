@@ -77,6 +77,12 @@ func scopePart(id api.ResourceID) string {
 	return hash(id.Scope()+"/"+strings.Join(enclosing, "/"), 8) + "."
 }
 
+// NameLabel is the label of the resources of one type and name in any of a
+// subscription's groups. The names are the parents' too, outermost first.
+func NameLabel(subscription, typ string, names ...string) string {
+	return hash(subscription+"/"+typ+"/"+strings.Join(names, "/"), 12)
+}
+
 // CorrelationLabel is the label of the operations that a correlation ID started.
 func CorrelationLabel(correlationID string) string {
 	if correlationID == "" {

@@ -86,9 +86,9 @@ func (s *Snapshot) precondition(r Request) error {
 	return nil
 }
 
-// Edit returns the body to store, given the stored one with its secrets (nil for
-// a create), which it leaves unchanged. Its error is for the customer.
-type Edit func(stored jsonvalue.Object) (jsonvalue.Object, error)
+// Edit returns the body to store, given the stored one (nil for a create) and the
+// parent's, with their secrets. It changes neither. Its error is for the customer.
+type Edit func(stored, parent jsonvalue.Object) (jsonvalue.Object, error)
 
 // Write decides a PUT or PATCH, and returns the operation that it starts or joins.
 func (c *Change) Write(s *Snapshot, r Request, edit Edit) (*Operation, error) {
@@ -98,14 +98,15 @@ func (c *Change) Write(s *Snapshot, r Request, edit Edit) (*Operation, error) {
 	if err := s.precondition(r); err != nil {
 		return nil, err
 	}
-	var stored jsonvalue.Object
-	if s.Resource != nil {
-		var err error
-		if stored, err = s.Resource.Whole(c.Keys); err != nil {
-			return nil, err
-		}
+	stored, err := s.Resource.Whole(c.Keys)
+	if err != nil {
+		return nil, err
 	}
-	body, err := edit(stored)
+	parent, err := s.Parent.Whole(c.Keys)
+	if err != nil {
+		return nil, err
+	}
+	body, err := edit(stored, parent)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +133,11 @@ func (c *Change) Write(s *Snapshot, r Request, edit Edit) (*Operation, error) {
 
 func (c *Change) newResource(s *Snapshot, id api.ResourceID, typ *provider.Type) *Resource {
 	r := &Resource{UID: c.NewID(), Extension: typ.Extension, Epoch: s.Subscription.epoch(typ.Extension)}
+	var names []string
+	for pair := range slices.Chunk(id.Path, 2) {
+		names = append(names, pair[1])
+	}
+	r.Label = NameLabel(id.Subscription, typ.Name, names...)
 	if r.Ref = ResourceRef(id); s.Parent != nil {
 		r.ParentUID, r.Extension, r.Epoch = s.Parent.UID, s.Parent.Extension, s.Parent.Epoch
 	}

@@ -102,8 +102,11 @@ func (r *Resource) SavedState(keys *secret.Ring) ([]byte, error) {
 	return r.open(keys, r.State, "state")
 }
 
-// Whole returns the body with its secrets.
+// Whole returns the body with its secrets, or nil for a nil resource.
 func (r *Resource) Whole(keys *secret.Ring) (jsonvalue.Object, error) {
+	if r == nil {
+		return nil, nil
+	}
 	body, err := jsonvalue.DecodeObject(r.Body)
 	if err != nil {
 		return nil, Unreadable(r.Ref, err)

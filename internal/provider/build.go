@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -65,6 +66,8 @@ func (b *builder) build(operations []*spec.Operation) []*Type {
 		}
 		if len(r.types) > 0 {
 			routes = append(routes, parsed{r, op})
+		} else {
+			b.namespace(r.namespace).standard[strings.ToLower(op.Version+" "+path.Base(op.Path))] = op
 		}
 		if op.Method == http.MethodPut && len(r.types) > 0 {
 			writable[strings.ToLower(r.typeName(len(r.types)))] = true
@@ -84,7 +87,7 @@ func (b *builder) build(operations []*spec.Operation) []*Type {
 func (b *builder) namespace(name string) *Namespace {
 	key := strings.ToLower(name)
 	if b.table.namespaces[key] == nil {
-		b.table.namespaces[key] = &Namespace{Name: name}
+		b.table.namespaces[key] = &Namespace{Name: name, standard: map[string]*spec.Operation{}}
 	}
 	return b.table.namespaces[key]
 }

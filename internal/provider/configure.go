@@ -8,8 +8,8 @@ import (
 )
 
 var (
-	rootKeys = []string{"specs", "closedEnums", "types"}
-	typeKeys = []string{"provisioner", "timeout", "onParentDelete"}
+	rootKeys = []string{"specs", "closedEnums", "locations", "types"}
+	typeKeys = []string{"provisioner", "timeout", "onParentDelete", "locations", "rules"}
 )
 
 // configure gives each type the behaviour that provider.yaml describes.
@@ -28,6 +28,7 @@ func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
 			continue
 		}
 		configured[typ] = true
+		typ.Locations = root.Get("locations").Texts()
 		l.configureType(typ, entry.Section)
 	}
 	for _, typ := range types {
@@ -46,11 +47,20 @@ func (l *loading) checkOrphan(entry Section) {
 
 func (l *loading) configureType(typ *Type, entry Section) {
 	if !typ.Writable {
-		entry.Fault("%s has no PUT in the spec, so there is nothing to provision", typ.Name)
+		if entry.Get("provisioner").Present() {
+			entry.Fault("%s has no PUT in the spec, so there is nothing to provision", typ.Name)
+			return
+		}
+		entry.Only("data")
+		typ.Catalog = parseCatalog(typ, entry.Get("data"))
 		return
 	}
 	entry.Only(typeKeys...)
 	typ.Timeout = entry.Get("timeout").Duration(defaultTimeout)
+	typ.Rules = parseRules(typ, entry.Get("rules"))
+	if own := entry.Get("locations"); own.Present() {
+		typ.Locations = own.Texts()
+	}
 	onDelete := entry.Get("onParentDelete")
 	typ.Restrict = onDelete.OneOf("onParentDelete", "cascade", "restrict") == "restrict"
 	if typ.Restrict && !strings.Contains(typ.Path(), "/") {

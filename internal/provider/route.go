@@ -39,7 +39,8 @@ func segments(path string) []string {
 // standard matches the shapes of the routes that the frontend serves for every provider.
 var standard = regexp.MustCompile(`^(providers/[^/{]+/operations` +
 	`|subscriptions/\{\}/providers/[^/{]+/(locations/\{\}/)?checknameavailability` +
-	`|subscriptions/\{\}/providers/[^/{]+/locations/\{\}/operation(statuses|results)/\{\})$`)
+	`|subscriptions/\{\}/providers/[^/{]+/locations/\{\}/operation(statuses|results)/\{\}` +
+	`|subscriptions/\{\}/resourcegroups/\{\}/providers/[^/{]+/deployments/\{\}/preflight)$`)
 
 // parseRoute explains a route, or says why it cannot be served.
 func parseRoute(op *spec.Operation) (route, error) {

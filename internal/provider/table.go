@@ -34,6 +34,14 @@ type Namespace struct {
 	// Versions is every API version of its specs, oldest first.
 	Versions []string
 	Types    []*Type
+	// standard has the spec's own description of routes that every provider has.
+	standard map[string]*spec.Operation
+}
+
+// Standard returns how a version describes a route such as "operations" or
+// "checknameavailability", or nil if it does not.
+func (n *Namespace) Standard(version, route string) *spec.Operation {
+	return n.standard[strings.ToLower(version)+" "+route]
 }
 
 // Type is a resource type in all its API versions.
@@ -121,6 +129,11 @@ type Behaviour struct {
 	Timeout time.Duration
 	// Restrict makes the parent refuse a DELETE while this type has resources under it.
 	Restrict bool
+	// Locations, unless empty, are the only ones that a resource may be created in.
+	Locations []string
+	Rules     []Rule
+	// Catalog is the contents of a read-only collection.
+	Catalog []jsonvalue.Object
 }
 
 // Type finds a type by its full name in any letter case, or returns nil.

@@ -12,6 +12,9 @@ import (
 // maxProblems bounds what a hostile body can make us build and send back.
 const maxProblems = 100
 
+// LocationNotAvailable is a code that ARM's clients look for at the top of an error.
+const LocationNotAvailable = "LocationNotAvailableForResourceType"
+
 // Problems is everything that is wrong with one body.
 type Problems []*api.Error
 
@@ -36,6 +39,9 @@ func (p Problems) Err() error {
 		return nil
 	}
 	err := &api.Error{Status: http.StatusBadRequest, Code: "InvalidRequestContent", Message: p[0].Message, Target: p[0].Target, Details: p}
+	if len(p) == 1 && p[0].Code == LocationNotAvailable {
+		return p[0]
+	}
 	if len(p) > 1 {
 		err.Message += fmt.Sprintf(" See details for %d more.", len(p)-1)
 	}
