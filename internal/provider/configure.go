@@ -40,7 +40,7 @@ func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
 
 // checkOrphan finds what it can in the entry of a type that is itself at fault.
 func (l *loading) checkOrphan(entry Section) {
-	entry.Only(typeKeys...)
+	entry.Only(slices.Concat(typeKeys, []string{"data"})...)
 	entry.Get("onParentDelete").OneOf("onParentDelete", "cascade", "restrict")
 	entry.Get("provisioner").Get("kind").OneOf("provisioner", jsonvalue.Keys(l.Kinds)...)
 }

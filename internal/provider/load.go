@@ -3,6 +3,7 @@ package provider
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -162,6 +163,8 @@ func (s *source) parse() (root Section, ok bool) {
 		decoder := yaml.NewDecoder(bytes.NewReader(jsonvalue.UTF8(data)))
 		if err = decoder.Decode(&document); errors.Is(err, io.EOF) {
 			err = errors.New("the file is empty")
+		} else if err != nil {
+			err = explainYAML(err, string(jsonvalue.UTF8(data)))
 		}
 		var extra any
 		if err == nil && decoder.Decode(&extra) == nil && extra != nil {
@@ -178,6 +181,22 @@ func (s *source) parse() (root Section, ok bool) {
 		return root, false
 	}
 	return root, true
+}
+
+// explainYAML adds the likely cause of a syntax error, where that is one that the
+// parser does not name and an editor does not show.
+func explainYAML(err error, text string) error {
+	for i, line := range strings.Split(text, "\n") {
+		switch content := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(content, "\t"):
+			return fmt.Errorf("%w (line %d is indented with a tab; use spaces)", err, i+1)
+		case strings.HasPrefix(content, "\u00a0") || strings.Contains(content, ":\u00a0"):
+			return fmt.Errorf("%w (line %d has a no-break space; use a plain one)", err, i+1)
+		case strings.HasPrefix(content, "```"):
+			return fmt.Errorf("%w (line %d is a Markdown fence; remove it)", err, i+1)
+		}
+	}
+	return err
 }
 
 func closeEnums(types []*Type, operations []*spec.Operation) {
