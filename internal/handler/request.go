@@ -19,6 +19,7 @@ import (
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/spec"
 )
 
 const (
@@ -34,6 +35,8 @@ type request struct {
 	query    url.Values
 	table    *provider.Table
 	origin   lifecycle.Origin
+	// described is a route of the spec whose form of error the answer takes, if one is known.
+	described *spec.Operation
 
 	// These are for the log line and metrics.
 	route, typeName, operationID string
@@ -134,6 +137,8 @@ func (r *request) resolve(id api.ResourceID) (target, error) {
 	r.typeName = t.typ.Name
 	if t.endpoint = t.typ.Endpoint(r.origin.APIVersion, id); t.endpoint != nil {
 		r.origin.APIVersion = t.endpoint.Version
+		byMethod := map[string]*spec.Operation{http.MethodPut: t.endpoint.Put, http.MethodPatch: t.endpoint.Patch, http.MethodDelete: t.endpoint.Delete}
+		r.described = cmp.Or(byMethod[r.Method], t.endpoint.Get, t.endpoint.List)
 		return t, nil
 	}
 	if err := r.checkVersion(t.typ.Versions); err != nil {
@@ -155,6 +160,7 @@ func (r *request) namespaceVersion(name string) (*provider.Namespace, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.described = namespace.Standard(r.origin.APIVersion, strings.ToLower(r.route))
 	return namespace, r.checkVersion(namespace.Versions)
 }
 

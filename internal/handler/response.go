@@ -4,6 +4,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -50,6 +51,34 @@ func failed(failure *api.Error) response {
 		answer = answer.with("Retry-After", "1")
 	}
 	return answer.with("X-Ms-Error-Code", failure.Code)
+}
+
+// fitError moves into the message what an old spec's error has no field for,
+// since a generated client would drop it.
+func fitError(failure *api.Error, route *spec.Operation) *api.Error {
+	if route == nil || route.Failure.At("error", "message") == nil {
+		return failure
+	}
+	fitted := *failure
+	if route.Failure.At("error", "details") == nil {
+		fitted.Details = nil
+		for _, detail := range failure.Details {
+			if !strings.Contains(fitted.Message, detail.Message) {
+				fitted.Message += " " + detail.Message + targetNote(detail.Message, detail.Target)
+			}
+		}
+	}
+	if route.Failure.At("error", "target") == nil {
+		fitted.Message, fitted.Target = fitted.Message+targetNote(fitted.Message, fitted.Target), ""
+	}
+	return &fitted
+}
+
+func targetNote(message, target string) string {
+	if strings.Contains(message, target) {
+		return ""
+	}
+	return " (Target: " + target + ")"
 }
 
 // WriteError sends an error in ARM's format, for what stands in front of the handlers.

@@ -107,7 +107,7 @@ func (s *server) serve(route string, handle handler) http.HandlerFunc {
 		level, attributes := slog.LevelInfo, make([]slog.Attr, 0, 10)
 		if err != nil {
 			failure, ours := s.explain(r, err)
-			answer = failed(failure)
+			answer = failed(fitError(failure, r.described))
 			if attributes = append(attributes, slog.String("errorCode", failure.Code)); ours {
 				level, attributes = slog.LevelError, append(attributes, slog.Any("error", err))
 			}

@@ -27,6 +27,8 @@ type Operation struct {
 	BodyRequired bool
 	// Responses has every declared 2xx status, with nil for one without a body.
 	Responses map[int]*Schema
+	// Failure is the body of the default response, or nil.
+	Failure *Schema
 }
 
 // Status returns the first of the candidates that the operation declares, or
@@ -118,6 +120,8 @@ func (l *Loader) operation(root, path node, method string) *Operation {
 	for _, code := range n.at("responses").keys() {
 		if status, _ := strconv.Atoi(code); status/100 == 2 {
 			op.Responses[status] = l.schema(l.follow(n.at("responses").at(code)).at("schema"))
+		} else if code == "default" {
+			op.Failure = l.schema(l.follow(n.at("responses").at(code)).at("schema"))
 		}
 	}
 	return op
