@@ -10,6 +10,9 @@ BLACK_BOX = ARMATURE_BINARY=bin/armature go test -C test -count=1
 SPEC := api/openshift
 SPEC_TOOLS := $(SPEC)/node_modules/.package-lock.json
 
+OAV := test/specs/oav
+OAV_TOOLS := $(OAV)/node_modules/.package-lock.json
+
 COSMOS_SERVER := test/cosmos/server
 COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
 WITH_COSMOS := test/cosmos/with-server.sh env
@@ -44,7 +47,7 @@ test-chaos: build $(COSMOS_TOOLS) ## Kill and freeze replicas under load, and ta
 bench-fairness: build ## Time a create while another subscription cascades 10,000 resources
 	$(BLACK_BOX) -run '^$$' -bench CreateDuringCascade -benchtime 1x ./chaos
 
-test-specs: build ## Drive real specs with their published SDKs (needs ARMATURE_TESTDATA)
+test-specs: build $(OAV_TOOLS) ## Check real specs with oav and their SDKs (needs Node.js and ARMATURE_TESTDATA)
 	$(BLACK_BOX) ./specs
 
 test-docs: build ## Run the README's example (needs bash and curl)
@@ -71,6 +74,9 @@ $(GOLANGCI_LINT):
 
 $(COSMOS_TOOLS): $(COSMOS_SERVER)/package-lock.json
 	cd $(COSMOS_SERVER) && npm ci --no-audit --no-fund
+
+$(OAV_TOOLS): $(OAV)/package-lock.json
+	cd $(OAV) && npm ci --ignore-scripts --no-audit --no-fund
 
 $(SPEC_TOOLS): $(SPEC)/package-lock.json
 	cd $(SPEC) && npm ci --no-audit --no-fund
