@@ -17,7 +17,7 @@ COSMOS_SERVER := test/cosmos/server
 COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
 WITH_COSMOS := test/cosmos/with-server.sh env
 
-.PHONY: test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+.PHONY: fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -33,7 +33,7 @@ demo: build ## Create, update and delete a simulated cluster
 
 test: build ## Run the unit tests and the black-box suite (needs only Go)
 	go test $(RACE) ./...
-	$(BLACK_BOX) $(RACE) ./spine
+	$(BLACK_BOX) $(RACE) ./spine ./contract
 
 test-cosmos: build $(COSMOS_TOOLS) ## Run the store contract and the black-box suites on Cosmos DB (needs Node.js)
 	node --test $(COSMOS_SERVER)/server.test.js
@@ -55,6 +55,13 @@ test-docs: build ## Run the README's example (needs bash and curl)
 
 test-mutants: ## Show that the simulation catches the loss of each safeguard
 	internal/simulation/mutants.sh
+
+FUZZTIME ?= 2m
+fuzz: ## Fuzz each parser for FUZZTIME
+	go test ./api -run '^$$' -fuzz FuzzParseResourceID -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./internal/handler -run '^$$' -fuzz FuzzSkipToken -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./internal/handler -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+	go test ./internal/provider -run '^$$' -fuzz FuzzLoadSpec -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
 	go vet -tags cosmos ./... ./test/...

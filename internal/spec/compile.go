@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -97,10 +98,10 @@ func (l *Loader) keyword(s *Schema, keyword string, n node) {
 	case "properties":
 		s.Properties = cloneMap(s.Properties)
 		for _, name := range n.keys() {
-			s.Properties[name] = l.schema(n.at(name))
-			if s.Properties[name] == nil {
-				s.Properties[name] = &Schema{}
-			}
+			field := cmp.Or(l.schema(n.at(name)), &Schema{})
+			// A subtype that redeclares a secret does not make it public.
+			field.Secret = field.Secret || s.Properties[name].secret()
+			s.Properties[name] = field
 		}
 	case "required":
 		s.Required = slices.Compact(slices.Sorted(slices.Values(append(s.Required, n.texts()...))))

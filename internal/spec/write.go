@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
@@ -29,6 +30,8 @@ type writer struct {
 	// merged says that the body already holds all that stays, so what it lacks was removed.
 	merged     bool
 	noDefaults bool
+	// defaulting has the fields whose defaults enclose the value. A recursive definition would never end.
+	defaulting []*Schema
 }
 
 // place is where a value stands in the body.
@@ -113,9 +116,10 @@ func (w writer) object(s *Schema, body, stored jsonvalue.Object, at place) jsonv
 	if !w.noDefaults {
 		for _, name := range jsonvalue.Keys(s.Properties) {
 			field := s.Properties[name]
-			if _, given := result[name]; !given && field.Default != nil && !field.ReadOnly {
+			if _, given := result[name]; !given && field.Default != nil && !field.ReadOnly && !slices.Contains(w.defaulting, field) {
 				// A default is the spec's own word, so it is not checked against the spec.
-				result[name] = writer{problems: new(Problems)}.value(field, jsonvalue.Clone(field.Default), nil, place{})
+				inner := writer{problems: new(Problems), defaulting: append(slices.Clip(w.defaulting), field)}
+				result[name] = inner.value(field, jsonvalue.Clone(field.Default), nil, place{})
 			}
 		}
 	}
