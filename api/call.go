@@ -33,11 +33,11 @@ type Request struct {
 	SubscriptionState SubscriptionState `json:"subscriptionState"`
 	// Resource is the whole stored body: every API version's fields, and secrets.
 	Resource json.RawMessage `json:"resource"`
-	// Parent and ParentUID are absent for a top-level resource. Parent is also
-	// absent from the delete of a child whose create lost a race with its
-	// parent's delete.
-	Parent    json.RawMessage `json:"parent,omitempty"`
-	ParentUID string          `json:"parentUid,omitempty"`
+	// Parent is absent for a top-level resource, and from the delete of a child
+	// whose create lost a race with its parent's delete.
+	Parent json.RawMessage `json:"parent,omitempty"`
+	// AncestorUIDs are the UIDs of the resources above, the parent's last.
+	AncestorUIDs []string `json:"ancestorUids,omitempty"`
 	// IdentityURL is the x-ms-identity-url header of the last write that had one.
 	IdentityURL string  `json:"identityUrl,omitempty"`
 	Action      *Action `json:"action,omitempty"`

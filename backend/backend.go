@@ -27,6 +27,8 @@ type Config struct {
 
 	// Provisioners are those that provider.yaml can name with {kind: go, name: NAME}.
 	Provisioners map[string]api.Provisioner
+	// Kubeconfig is a file, or "in-cluster", for {kind: kubernetes}.
+	Kubeconfig string
 	// KeyFile holds the key ring. Without it, ARMATURE_KEYS does.
 	KeyFile string
 	// Lease is how long a backend that has died keeps its share of the work.
@@ -57,10 +59,10 @@ func Run(ctx context.Context, config Config) error {
 	}
 	shared := service.Config{
 		Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log,
-		Host: provisioner.Host{Calls: true, Delay: provisioner.DefaultDelay, Compiled: config.Provisioners},
+		Kubeconfig: config.Kubeconfig,
+		Host:       provisioner.Host{Calls: true, Delay: provisioner.DefaultDelay, Compiled: config.Provisioners},
 	}
 	return service.Run(ctx, shared, func(s *service.Service) error {
-		s.Work(worker.Options{Lease: config.Lease, Workers: config.Workers, Poll: config.PollInterval, CallTimeout: config.CallTimeout, Notifier: hosts})
-		return nil
+		return s.Work(ctx, worker.Options{Lease: config.Lease, Workers: config.Workers, Poll: config.PollInterval, CallTimeout: config.CallTimeout, Notifier: hosts})
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"text/tabwriter"
 
@@ -11,21 +12,34 @@ import (
 
 	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/provisioner"
+	"github.com/armature-rp/armature/internal/provisioner/kubernetes"
 )
 
 func newCheck() *cobra.Command {
-	return &cobra.Command{
+	var kubeconfig string
+	cmd := &cobra.Command{
 		Use: "check PATH...", Short: "Check a provider.yaml or Swagger files, and list what would be served",
 		Example: "  armature check provider.yaml\n  armature check openapi/*.json\n  armature check builtin",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			table, err := provisioner.Host{}.Load(paths)
+			var host provisioner.Host
+			if kubeconfig != "" {
+				cluster, err := kubernetes.Connect(cmd.Context(), kubeconfig, slog.New(slog.DiscardHandler))
+				if err != nil {
+					return err
+				}
+				defer cluster.Close()
+				host.Cluster = cluster
+			}
+			table, err := host.Load(cmd.Context(), paths)
 			if err != nil {
 				return err
 			}
 			return printTable(cmd.OutOrStdout(), table)
 		},
 	}
+	cmd.Flags().StringVar(&kubeconfig, "kubeconfig", "", "also check Kubernetes templates against this cluster's schemas")
+	return cmd
 }
 
 func printTable(out io.Writer, table *provider.Table) error {

@@ -49,6 +49,7 @@ func newBackend() *cobra.Command {
 	flags.StringVar(&config.Store, "store", "", storeUsage)
 	flags.StringVar(&config.AdminListen, "admin-listen", "", adminUsage)
 	flags.StringVar(&config.KeyFile, "key-file", "", keyFileUsage)
+	flags.StringVar(&config.Kubeconfig, "kubeconfig", "", "cluster for the kubernetes provisioner: a file, or in-cluster")
 	flags.DurationVar(&config.Lease, "lease", worker.DefaultLease, "how long a backend that has died keeps its share of the work")
 	flags.IntVar(&config.Workers, "workers", worker.DefaultWorkers, "most resources worked on at once; one subscription gets half")
 	flags.DurationVar(&config.PollInterval, "poll-interval", worker.DefaultPoll, "how often the store is asked for new work")

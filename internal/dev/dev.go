@@ -31,6 +31,7 @@ type Config struct {
 	Providers           []string
 	Store               string
 	Listen, AdminListen string
+	Kubeconfig          string
 	DataDir             string
 	SimulateDelay       time.Duration
 	NotifyHosts         []string
@@ -57,9 +58,9 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	shared := service.Config{
-		Providers: config.Providers, AdminListen: config.AdminListen, Log: config.Log,
+		Providers: config.Providers, AdminListen: config.AdminListen, Log: config.Log, Kubeconfig: config.Kubeconfig,
 		Store: cmp.Or(config.Store, "sqlite:"+filepath.Join(config.DataDir, "armature.db")),
-		Host:  provisioner.Host{Calls: true, SimulateBare: true, Delay: config.SimulateDelay},
+		Host:  provisioner.Host{Calls: true, Simulate: true, Delay: config.SimulateDelay},
 	}
 	if len(shared.Providers) == 0 {
 		shared.Providers = []string{provider.Builtin}
@@ -71,7 +72,9 @@ func Run(ctx context.Context, config Config) error {
 		}
 	}
 	return service.Run(ctx, shared, func(s *service.Service) error {
-		s.Work(worker.Options{Lease: lease, Notifier: hosts})
+		if err := s.Work(ctx, worker.Options{Lease: lease, Notifier: hosts}); err != nil {
+			return err
+		}
 		routes := handler.New(s.Ledger, s.Telemetry, handler.Options{RetryAfter: retryAfter, NotifyHosts: hosts, AutoRegister: true})
 		address, err := s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: routes})
 		if err == nil {

@@ -39,7 +39,7 @@ type Scope struct {
 }
 
 // NewScope declares variables.
-func NewScope(schemas map[string]*spec.Schema) (*Scope, error) {
+func NewScope(schemas map[string]*spec.Schema) *Scope {
 	options := []cel.EnvOption{
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true),
 		ext.Strings(), ext.Lists(), ext.Sets(), ext.Math(), ext.Encoders(), ext.Bindings(), ext.Network(), ext.TwoVarComprehensions(),
@@ -48,7 +48,10 @@ func NewScope(schemas map[string]*spec.Schema) (*Scope, error) {
 		options = append(options, cel.Variable(name, cel.DynType))
 	}
 	env, err := cel.NewEnv(options...)
-	return &Scope{env, schemas}, err
+	if err != nil {
+		panic(err) // The options and names are all ours.
+	}
+	return &Scope{env, schemas}
 }
 
 // Expression is compiled, and safe for concurrent use.

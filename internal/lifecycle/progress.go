@@ -31,7 +31,7 @@ func (s *Snapshot) orphaned() string {
 	switch r := s.Resource; {
 	case s.Subscription.Disowns(r):
 		return "the subscription was deleted or unregistered"
-	case r.ParentUID != "" && (s.Parent == nil || s.Parent.UID != r.ParentUID || s.Parent.Deleting):
+	case r.ParentUID() != "" && (s.Parent == nil || s.Parent.UID != r.ParentUID() || s.Parent.Deleting):
 		return "the parent resource is being deleted"
 	}
 	return ""
@@ -86,14 +86,14 @@ func (c *Change) succeedDelete(s *Snapshot, ended *Operation) {
 // Call returns the provisioner's request for an operation, or an observe for nil.
 func (e Env) Call(s *Snapshot, op *Operation) (call api.Request, err error) {
 	r := s.Resource
-	call = api.Request{Verb: api.VerbObserve, ResourceID: r.Path, UID: r.UID, ParentUID: r.ParentUID, Generation: r.Generation}
+	call = api.Request{Verb: api.VerbObserve, ResourceID: r.Path, UID: r.UID, AncestorUIDs: r.Ancestors, Generation: r.Generation}
 	if s.Subscription != nil {
 		call.SubscriptionState = s.Subscription.State
 	}
 	open := func(value []byte, openErr error) []byte { err = errors.Join(err, openErr); return value }
 	call.Resource, call.State = open(r.wholeJSON(e.Keys)), open(r.SavedState(e.Keys))
 	call.IdentityURL = string(open(r.open(e.Keys, r.IdentityURL, "identityUrl")))
-	if s.Parent != nil && s.Parent.UID == r.ParentUID {
+	if s.Parent != nil && s.Parent.UID == r.ParentUID() {
 		call.Parent = open(s.Parent.wholeJSON(e.Keys))
 	}
 	if op == nil {

@@ -139,7 +139,7 @@ func (c *Change) newResource(s *Snapshot, id api.ResourceID, typ *provider.Type)
 	}
 	r.Label = NameLabel(id.Subscription, typ.Name, names...)
 	if r.Ref = ResourceRef(id); s.Parent != nil {
-		r.ParentUID, r.Extension, r.Epoch = s.Parent.UID, s.Parent.Extension, s.Parent.Epoch
+		r.Ancestors, r.Extension, r.Epoch = append(slices.Clip(s.Parent.Ancestors), s.Parent.UID), s.Parent.Extension, s.Parent.Epoch
 	}
 	return r
 }

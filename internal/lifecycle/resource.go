@@ -25,8 +25,9 @@ type Resource struct {
 	Path string         `json:"id"`
 	ID   api.ResourceID `json:"-"`
 	// UID is never reused. Things outside are named after it.
-	UID       string `json:"uid"`
-	ParentUID string `json:"parentUid,omitzero"`
+	UID string `json:"uid"`
+	// Ancestors are the UIDs of the resources above it, the parent's last.
+	Ancestors []string `json:"ancestors,omitempty"`
 	// Generation rises with every writing operation, implicit ones too.
 	Generation int64 `json:"generation"`
 	// Version is the customer's ETag. It moves only when a customer writes.
@@ -70,6 +71,14 @@ func (r *Resource) decoded(body []byte) (err error) {
 		return errors.New("it is not a resource")
 	}
 	return nil
+}
+
+// ParentUID is empty for a top-level resource.
+func (r *Resource) ParentUID() string {
+	if len(r.Ancestors) == 0 {
+		return ""
+	}
+	return r.Ancestors[len(r.Ancestors)-1]
 }
 
 // Busy reports whether any operation is running.

@@ -23,20 +23,10 @@ func parseRules(typ *Type, section Section) (rules []Rule) {
 	if !section.Present() {
 		return nil
 	}
-	scope, err := expr.NewScope(map[string]*spec.Schema{"resource": typ.Stored, "old": typ.Stored, "parent": typ.ParentSchema()})
-	if err != nil {
-		section.Fault("%v", err)
-		return nil
-	}
+	scope := expr.NewScope(map[string]*spec.Schema{"resource": typ.Stored, "old": typ.Stored, "parent": typ.ParentSchema()})
 	for _, entry := range section.List() {
 		entry.Only("rule", "message", "target")
-		rule := Rule{Message: entry.Require("message").Text(), Target: entry.Require("target").Text()}
-		if text := entry.Require("rule"); text.Present() {
-			if rule.Condition, err = scope.Condition(text.Text()); err != nil {
-				text.Fault("%v", err)
-			}
-		}
-		rules = append(rules, rule)
+		rules = append(rules, Rule{entry.Require("rule").Condition(scope), entry.Require("message").Text(), entry.Require("target").Text()})
 	}
 	return rules
 }

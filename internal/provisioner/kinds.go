@@ -9,6 +9,7 @@ import (
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/provisioner/kubernetes"
 	"github.com/armature-rp/armature/internal/provisioner/simulator"
 	"github.com/armature-rp/armature/internal/provisioner/webhook"
 )
@@ -25,23 +26,42 @@ const (
 type Host struct {
 	// Calls says that the process is a backend, so every provisioner must be usable.
 	Calls bool
-	// SimulateBare makes a spec without a provider.yaml acceptable to a backend.
-	SimulateBare bool
+	// Simulate stands in for a missing provider.yaml or cluster.
+	Simulate bool
 	// Delay is the simulator's, where provider.yaml gives none.
 	Delay time.Duration
 	// Compiled has the provisioners that `kind: go` can name.
 	Compiled map[string]api.Provisioner
+	// Cluster serves `kind: kubernetes`. It is nil without a kubeconfig.
+	Cluster *kubernetes.Cluster
 }
 
 // Load reads providers and makes their provisioners.
-func (h Host) Load(paths []string) (*provider.Table, error) {
+func (h Host) Load(ctx context.Context, paths []string) (*provider.Table, error) {
 	options := provider.Options{Kinds: map[string]provider.Kind{
-		"none": newNone, Simulator: h.newSimulator, "webhook": webhook.New, "go": h.newCompiled,
+		"none": newNone, Simulator: h.newSimulator, "webhook": webhook.New, "go": h.newCompiled, kubernetes.Kind: h.newKubernetes,
 	}}
-	if !h.Calls || h.SimulateBare {
+	if !h.Calls || h.Simulate {
 		options.BareKind = Simulator
 	}
-	return provider.Load(paths, options)
+	table, err := provider.Load(paths, options)
+	if err == nil && h.Cluster != nil {
+		err = h.Cluster.Check(ctx, table)
+	}
+	return table, err
+}
+
+func (h Host) newKubernetes(typ *provider.Type, settings provider.Section) api.Provisioner {
+	compiled := kubernetes.New(h.Cluster, typ, settings)
+	switch {
+	case h.Cluster != nil || !h.Calls:
+	case h.Simulate:
+		typ.Kind = Simulator
+		return simulator.Simulator{Type: typ, Delay: h.Delay, Now: time.Now}
+	default:
+		settings.Fault("this provisioner needs --kubeconfig FILE, or --kubeconfig %s", kubernetes.InCluster)
+	}
+	return compiled
 }
 
 func (h Host) newSimulator(typ *provider.Type, settings provider.Section) api.Provisioner {

@@ -13,11 +13,10 @@ import (
 
 	"github.com/armature-rp/armature/internal/admin"
 	"github.com/armature-rp/armature/internal/ledger"
-	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/provisioner"
+	"github.com/armature-rp/armature/internal/provisioner/kubernetes"
 	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/telemetry"
-	"github.com/armature-rp/armature/internal/worker"
 )
 
 // Config is what every process is told.
@@ -25,6 +24,7 @@ type Config struct {
 	Providers   []string
 	Host        provisioner.Host
 	Store       string
+	Kubeconfig  string
 	KeyFile     string
 	AdminListen string
 	Log         *slog.Logger
@@ -37,6 +37,7 @@ type Service struct {
 	// AdminAddress is empty if the admin listener is off.
 	AdminAddress string
 
+	host    provisioner.Host
 	tasks   []func(context.Context) error
 	closers []func() error
 }
@@ -46,6 +47,9 @@ type Service struct {
 func Run(ctx context.Context, config Config, setUp func(*Service) error) (err error) {
 	s := &Service{Telemetry: telemetry.New(cmp.Or(config.Log, slog.New(slog.NewJSONHandler(os.Stderr, nil))))}
 	defer func() {
+		if s.host.Cluster != nil { // Its sweeper reads the store, so it goes first.
+			s.closers = append(s.closers, s.host.Cluster.Close)
+		}
 		for i := len(s.closers) - 1; i >= 0; i-- {
 			err = errors.Join(err, s.closers[i]())
 		}
@@ -70,7 +74,14 @@ func (s *Service) open(ctx context.Context, config Config) error {
 	if len(config.Providers) == 0 {
 		return errors.New("--provider is required: a provider.yaml, or `builtin`")
 	}
-	table, err := config.Host.Load(config.Providers)
+	if s.host = config.Host; config.Kubeconfig != "" {
+		cluster, err := kubernetes.Connect(ctx, config.Kubeconfig, s.Telemetry.Log)
+		if err != nil {
+			return err
+		}
+		s.host.Cluster = cluster
+	}
+	table, err := s.host.Load(ctx, config.Providers)
 	if err != nil {
 		return err
 	}
@@ -98,15 +109,3 @@ func (s *Service) open(ctx context.Context, config Config) error {
 
 // Go adds a task, which must return when its context ends.
 func (s *Service) Go(task func(context.Context) error) { s.tasks = append(s.tasks, task) }
-
-// Work adds a backend.
-func (s *Service) Work(options worker.Options) {
-	scheduler := worker.New(s.Ledger, s.Telemetry, options)
-	// What this process itself makes due need not wait for the next poll.
-	s.Ledger.Observers = append(s.Ledger.Observers, func(c *lifecycle.Change) {
-		if c.Lease == "" {
-			scheduler.Kick()
-		}
-	})
-	s.Go(func(ctx context.Context) error { scheduler.Run(ctx); return nil })
-}

@@ -126,7 +126,7 @@ func (s *simulation) checkSettled(calm time.Time) {
 		switch {
 		case s.doomed[r.UID] || s.subscription.State == api.Deleted:
 			s.violated(4, "%s outlived its subscription", r.Path)
-		case r.ParentUID != "" && !stored[r.ParentUID]:
+		case r.ParentUID() != "" && !stored[r.ParentUID()]:
 			s.violated(4, "%s outlived its parent", r.Path)
 		case shown.Text("properties.provisioningState") == "Succeeded" && (it == nil || !it.exists || it.size != shown.Field("properties.size").Int()):
 			s.violated(1, "%s has succeeded, and the world does not match it", r.Path)

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -10,7 +11,8 @@ import (
 
 // thing is what the provisioner has made for a UID.
 type thing struct {
-	id, parent       string
+	id               string
+	ancestors        []string
 	generation, size int64
 	exists, deleted  bool
 }
@@ -31,7 +33,7 @@ func (s *simulation) provision(call api.Request) (api.Response, error) {
 		return api.Response{}, errors.New("crashed")
 	}
 	for _, child := range s.things {
-		if call.Verb == api.VerbDelete && child.exists && child.parent == call.UID {
+		if call.Verb == api.VerbDelete && child.exists && slices.Contains(child.ancestors, call.UID) {
 			s.violated(5, "asked to delete %s before its child %s", call.ResourceID, child.id)
 		}
 	}
@@ -55,7 +57,7 @@ func (s *simulation) provision(call api.Request) (api.Response, error) {
 
 func (s *simulation) affect(call api.Request, how behaviour) api.Response {
 	if s.things[call.UID] == nil {
-		s.things[call.UID] = &thing{id: call.ResourceID, parent: call.ParentUID}
+		s.things[call.UID] = &thing{id: call.ResourceID, ancestors: call.AncestorUIDs}
 	}
 	it := s.things[call.UID]
 	switch {

@@ -3,11 +3,20 @@ package spec
 import (
 	"cmp"
 	"encoding/json"
+	"io/fs"
 	"slices"
 	"strconv"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
 )
+
+// Compile returns the schema at a JSON pointer in a document that is no Swagger
+// file, such as a CRD. It passes over what it does not understand.
+func Compile(document any, pointer string) *Schema {
+	l := NewLoader(func(string) ([]byte, error) { return nil, fs.ErrNotExist }, new(Faults))
+	l.files[""] = file{root: node{value: document}}
+	return l.schema(node{pointer: "/root", value: jsonvalue.Object{"$ref": "#" + pointer}})
+}
 
 // schema compiles the schema at a node. Each place that refers to a definition
 // gets a Schema of its own, since keywords beside a $ref apply to that place alone.
@@ -108,6 +117,10 @@ func (l *Loader) keyword(s *Schema, keyword string, n node) {
 	case "additionalProperties":
 		if s.Additional = nil; n.value != false {
 			s.Additional = l.schema(n)
+		}
+	case "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource":
+		if yes && s.Additional == nil {
+			s.Additional = &Schema{}
 		}
 	case "discriminator":
 		s.Discriminator = n.text()

@@ -54,7 +54,17 @@ func (s *Schema) reportItems(stored []any, report any, path string, problems *Pr
 
 // CheckTypes reports values of the wrong JSON type, which would break typed clients.
 func (s *Schema) CheckTypes(value any, path string, problems *Problems) {
-	if s == nil || value == nil {
+	s.checkTypes(value, path, false, problems)
+}
+
+// CheckShape is CheckTypes that also reports unknown fields.
+func (s *Schema) CheckShape(value any) (problems Problems) {
+	s.checkTypes(value, "", true, &problems)
+	return problems
+}
+
+func (s *Schema) checkTypes(value any, path string, strict bool, problems *Problems) {
+	if _, unresolved := value.(Unresolved); s == nil || value == nil || unresolved {
 		return
 	}
 	number, _ := value.(json.Number)
@@ -63,13 +73,15 @@ func (s *Schema) CheckTypes(value any, path string, problems *Problems) {
 	}
 	switch value := value.(type) {
 	case jsonvalue.Object:
-		for name, inner := range value {
-			field, _ := s.of(value).field(name)
-			field.CheckTypes(inner, join(path, name), problems)
+		for _, name := range jsonvalue.Keys(value) {
+			field, known := s.of(value).field(name)
+			if field.checkTypes(value[name], join(path, name), strict, problems); strict && !known {
+				problems.Add("UnknownProperty", join(path, name), "is not in the schema")
+			}
 		}
 	case []any:
 		for i, item := range value {
-			s.Items.CheckTypes(item, index(path, i), problems)
+			s.Items.checkTypes(item, index(path, i), strict, problems)
 		}
 	}
 }

@@ -213,3 +213,13 @@ func (s *Scheduler) step(ctx context.Context, task Task) (_ Next, err error) {
 	}()
 	return s.stepper.Step(ctx, task)
 }
+
+// AwaitShards waits until the backend holds a shard, and reports whether it does.
+func (s *Scheduler) AwaitShards(ctx context.Context) bool {
+	for len(s.keeper.Holdings()) == 0 {
+		if s.stepper.Ledger.Sleep(ctx, s.options.Poll) != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,144 @@
+package schemas
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+const byKind = "kind"
+
+// CRDResource addresses the definitions themselves.
+var CRDResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+
+// NewInformer returns an informer on the objects of a resource that have some labels.
+func NewInformer(resource dynamic.ResourceInterface, labels string, options cache.SharedIndexInformerOptions) cache.SharedIndexInformer {
+	return cache.NewSharedIndexInformerWithOptions(&cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.LabelSelector = labels
+			return resource.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.LabelSelector = labels
+			return resource.Watch(ctx, options)
+		},
+	}, &unstructured.Unstructured{}, options)
+}
+
+// CRDs resolves custom kinds. Its informer keeps only their names. A schema is
+// fetched and compiled on first use, and evicted when its CRD changes.
+type CRDs struct {
+	client   dynamic.ResourceInterface
+	informer cache.SharedIndexInformer
+	// Extractions counts the schemas that have been compiled.
+	Extractions atomic.Int64
+
+	mu        sync.Mutex
+	extracted map[string]*Kind
+}
+
+// NewCRDs returns a layer that is empty until it is Run.
+func NewCRDs(client dynamic.Interface) (*CRDs, error) {
+	c := &CRDs{client: client.Resource(CRDResource), extracted: map[string]*Kind{}}
+	c.informer = NewInformer(c.client, "", cache.SharedIndexInformerOptions{
+		Indexers: cache.Indexers{byKind: func(object any) ([]string, error) { return kindsOf(object), nil }},
+	})
+	_, err := c.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		UpdateFunc: func(old, updated any) { c.evict(old); c.evict(updated) },
+		DeleteFunc: c.evict,
+	})
+	return c, errors.Join(err, c.informer.SetTransform(dropSchemas))
+}
+
+// Run follows the cluster's CRDs until the context ends.
+func (c *CRDs) Run(ctx context.Context) { c.informer.RunWithContext(ctx) }
+
+// Synced reports whether the first list has arrived.
+func (c *CRDs) Synced() bool { return c.informer.HasSynced() }
+
+func versionsOf(crd *unstructured.Unstructured) []any {
+	versions, _ := jsonvalue.Get(crd.Object, "spec", "versions").([]any)
+	return versions
+}
+
+func dropSchemas(object any) (any, error) {
+	if crd, ok := object.(*unstructured.Unstructured); ok {
+		crd.SetManagedFields(nil)
+		crd.SetAnnotations(nil)
+		for _, version := range versionsOf(crd) {
+			if fields, ok := version.(jsonvalue.Object); ok {
+				delete(fields, "schema")
+			}
+		}
+	}
+	return object, nil
+}
+
+// kindsOf returns the group, version and kind of each version that a CRD serves.
+func kindsOf(object any) (kinds []string) {
+	if deleted, ok := object.(cache.DeletedFinalStateUnknown); ok {
+		object = deleted.Obj
+	}
+	crd, ok := object.(*unstructured.Unstructured)
+	if !ok {
+		return nil
+	}
+	for _, version := range versionsOf(crd) {
+		if jsonvalue.Get(version, "served") == true {
+			kinds = append(kinds, schema.GroupVersionKind{
+				Group: jsonvalue.String(crd.Object, "spec", "group"), Version: jsonvalue.String(version, "name"), Kind: jsonvalue.String(crd.Object, "spec", "names", "kind"),
+			}.String())
+		}
+	}
+	return kinds
+}
+
+func (c *CRDs) evict(crd any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, kind := range kindsOf(crd) {
+		delete(c.extracted, kind)
+	}
+}
+
+// Resolve implements Resolver. It holds the lock while it fetches, so that a
+// change in between is evicted after the old schema is stored and not before.
+func (c *CRDs) Resolve(ctx context.Context, gvk schema.GroupVersionKind) (*Kind, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if kind, ok := c.extracted[gvk.String()]; ok {
+		return kind, nil
+	}
+	names, err := c.informer.GetIndexer().IndexKeys(byKind, gvk.String())
+	if err != nil || len(names) == 0 {
+		return nil, errors.Join(err, ErrUnknownKind)
+	}
+	crd, err := c.client.Get(ctx, names[0], metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range versionsOf(crd) {
+		if jsonvalue.String(version, "name") == gvk.Version {
+			c.Extractions.Add(1)
+			c.extracted[gvk.String()] = &Kind{
+				Resource:   gvk.GroupVersion().WithResource(jsonvalue.String(crd.Object, "spec", "names", "plural")),
+				Namespaced: jsonvalue.String(crd.Object, "spec", "scope") == "Namespaced",
+				Schema:     enveloped(spec.Compile(version, "/schema/openAPIV3Schema")),
+			}
+			return c.extracted[gvk.String()], nil
+		}
+	}
+	return nil, ErrUnknownKind
+}

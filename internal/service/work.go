@@ -1,0 +1,62 @@
+package service
+
+import (
+	"context"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/ledger"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/provisioner/kubernetes"
+	"github.com/armature-rp/armature/internal/worker"
+)
+
+// Work adds a backend.
+func (s *Service) Work(ctx context.Context, options worker.Options) error {
+	scheduler := worker.New(s.Ledger, s.Telemetry, options)
+	// What this process itself makes due need not wait for the next poll.
+	s.Ledger.Observers = append(s.Ledger.Observers, func(c *lifecycle.Change) {
+		if c.Lease == "" {
+			scheduler.Kick()
+		}
+	})
+	s.Go(func(ctx context.Context) error { scheduler.Run(ctx); return nil })
+	if s.host.Cluster == nil {
+		return nil
+	}
+	return s.watchCluster(ctx, s.host.Cluster, scheduler)
+}
+
+func (s *Service) watchCluster(ctx context.Context, cluster *kubernetes.Cluster, scheduler *worker.Scheduler) error {
+	err := s.Ledger.Change(ctx, func(c *lifecycle.Change) error {
+		stored, err := ledger.Read[lifecycle.Instance](ctx, s.Ledger, lifecycle.InstanceRef)
+		if err == nil {
+			cluster.Owner.Instance = c.NameInstance(stored).ID
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	cluster.Owner.Wake = func(resourceID string) {
+		if id, err := api.ParseResourceID(resourceID); err == nil {
+			scheduler.Wake(id)
+		}
+	}
+	cluster.Owner.Exists = func(ctx context.Context, resourceID, uid string) (bool, error) {
+		id, err := api.ParseResourceID(resourceID)
+		if err != nil {
+			return false, err
+		}
+		resource, err := ledger.Read[lifecycle.Resource](ctx, s.Ledger, lifecycle.ResourceRef(id))
+		return resource != nil && resource.UID == uid, err
+	}
+	s.Telemetry.Gauge("crd_schemas_extracted", "CRD schemas compiled since the start.", func() float64 { return float64(cluster.Extractions()) })
+	// The first events wake every resource, so they wait until this backend has shards to serve.
+	s.Go(func(ctx context.Context) error {
+		if !scheduler.AwaitShards(ctx) {
+			return nil
+		}
+		return cluster.Watch(ctx, s.Ledger.Table.Load())
+	})
+	return nil
+}
