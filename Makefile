@@ -17,7 +17,10 @@ COSMOS_SERVER := test/cosmos/server
 COSMOS_TOOLS := $(COSMOS_SERVER)/node_modules/.package-lock.json
 WITH_COSMOS := test/cosmos/with-server.sh env
 
-.PHONY: fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+KUBE_TOOLS := .tools/kube-1.34.3-etcd-3.4.16
+ARMATURE_KUBE_BIN ?= $(KUBE_TOOLS)/bin
+
+.PHONY: test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -50,6 +53,9 @@ bench-fairness: build ## Time a create while another subscription cascades 10,00
 test-specs: build $(OAV_TOOLS) ## Check real specs with oav and their SDKs (needs Node.js and ARMATURE_TESTDATA)
 	$(BLACK_BOX) ./specs
 
+test-kube: build $(ARMATURE_KUBE_BIN)/kube-apiserver ## Make HyperShift objects on a real API server (needs micromamba and ARMATURE_TESTDATA)
+	ARMATURE_KUBE_BIN=$(ARMATURE_KUBE_BIN) $(BLACK_BOX) -v ./kube
+
 test-docs: build ## Run the README's example (needs bash and curl)
 	$(BLACK_BOX) ./docs
 
@@ -78,6 +84,10 @@ check-generated: $(SPEC_TOOLS) ## Fail if the built-in Swagger is not what its T
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(KUBE_TOOLS)/bin/kube-apiserver:
+	@command -v micromamba >/dev/null || { echo "install micromamba, or set ARMATURE_KUBE_BIN to a folder with kube-apiserver and etcd" >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/$(KUBE_TOOLS) --override-channels -c conda-forge kubernetes-server=1.34.3 etcd=3.4.16
 
 $(COSMOS_TOOLS): $(COSMOS_SERVER)/package-lock.json
 	cd $(COSMOS_SERVER) && npm ci --no-audit --no-fund

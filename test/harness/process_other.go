@@ -4,4 +4,5 @@ package harness
 
 import "syscall"
 
-func dieWithParent() *syscall.SysProcAttr { return nil }
+// DieWithParent does nothing here, as only Linux can do it.
+func DieWithParent() *syscall.SysProcAttr { return nil }
