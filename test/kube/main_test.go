@@ -89,7 +89,7 @@ type operation struct {
 func begun[T any](t *testing.T, poller *runtime.Poller[T], err error) operation {
 	require.NoError(t, err)
 	return operation{t, func() bool {
-		_, err := poller.Poll(t.Context())
+		_, err := poller.Poll(t.Context()) //nolint:bodyclose // The poller has read and closed it.
 		require.NoError(t, err)
 		return poller.Done()
 	}, func() error { _, err := poller.Result(t.Context()); return err }}
