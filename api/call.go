@@ -31,6 +31,8 @@ type Request struct {
 	// Generation rises with every apply and delete operation.
 	Generation        int64             `json:"generation"`
 	SubscriptionState SubscriptionState `json:"subscriptionState"`
+	// PowerState is the state to be in, for a type that has one.
+	PowerState PowerState `json:"powerState,omitempty"`
 	// Resource is the whole stored body: every API version's fields, and secrets.
 	Resource json.RawMessage `json:"resource"`
 	// Parent is absent for a top-level resource, and from the delete of a child

@@ -25,6 +25,15 @@ type OperationStatus struct {
 	Error           *Error    `json:"error,omitempty"`
 }
 
+// PowerState is whether a resource should be running.
+type PowerState string
+
+// Hibernating stops what costs money, and destroys nothing that cannot be restored.
+const (
+	Running     PowerState = "Running"
+	Hibernating PowerState = "Hibernating"
+)
+
 // SubscriptionState is the state in ARM's lifecycle notification.
 type SubscriptionState string
 

@@ -57,11 +57,15 @@ interface HostedClusters {
 
 /** What is wanted of a cluster, and where it stands. */
 model HostedClusterProperties {
+  /** A template to take the fields from that are not given here. */
+  @visibility(Lifecycle.Create, Lifecycle.Read)
+  templateId?: TemplateId;
+
   ...ClusterConfiguration;
   ...ClusterStatus;
 }
 
-/** Everything that a customer can set on a cluster. */
+/** Everything that a customer can set on a cluster. A cluster needs releaseImage, pullSecret and platform, from itself or its template. */
 model ClusterConfiguration {
   /** The UUID that identifies the cluster in telemetry; generated if left out. */
   @visibility(Lifecycle.Create, Lifecycle.Read)
@@ -75,13 +79,13 @@ model ClusterConfiguration {
   infraId?: string;
 
   /** The release to run; changing it upgrades the cluster. */
-  releaseImage: ReleaseImage;
+  releaseImage?: ReleaseImage;
 
   /** Registry credentials as Docker config JSON; never returned. */
   @visibility(Lifecycle.Create, Lifecycle.Update)
   @secret
   @minLength(1)
-  pullSecret: string;
+  pullSecret?: string;
 
   // An object's default lets its fields' defaults apply. The emitter drops `= #{}`, hence the extension.
   /** The cluster's address ranges. */
@@ -100,7 +104,10 @@ model ClusterConfiguration {
   addOns?: AddOns;
 
   /** The cloud that the nodes run in. */
-  platform: ClusterPlatform;
+  platform?: ClusterPlatform;
+
+  /** Whether the cluster runs or hibernates. */
+  powerState?: PowerState;
 }
 
 // Not a scalar: the emitter drops a default that stands beside a $ref.

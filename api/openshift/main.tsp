@@ -7,7 +7,10 @@ import "@azure-tools/typespec-azure-resource-manager";
 import "./aws.tsp";
 import "./cluster.tsp";
 import "./nodepool.tsp";
+import "./pool.tsp";
+import "./power.tsp";
 import "./status.tsp";
+import "./template.tsp";
 
 using Azure.ResourceManager;
 using TypeSpec.Versioning;

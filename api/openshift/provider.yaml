@@ -2,26 +2,40 @@ specs: [openapi/*.json]
 closedEnums: true
 types:
   hostedClusters:
-    timeout: 1h
+    powerState: own
+    template: clusterTemplates
     rules:
-      - rule: >-
+      - rule: has(resource.properties.releaseImage)
+        message: Give releaseImage, here or in a template.
+        target: properties.releaseImage
+      - rule: has(resource.properties.pullSecret)
+        message: Give pullSecret, here or in a template.
+        target: properties.pullSecret
+      - rule: has(resource.properties.platform)
+        message: Give platform, here or in a template.
+        target: properties.platform
+      - &cidrs
+        rule: >-
           cel.bind(ranges, resource.properties.?networking.orValue({}), ranges.all(a, ranges.all(b, a == b ||
             !cidr(ranges[a]).masked().containsCIDR(cidr(ranges[b]).masked()))))
         message: The pod, service and machine CIDRs must not overlap.
         target: properties.networking
-      - rule: >-
+      - &endpoints
+        rule: >-
           cel.bind(names, resource.properties.?platform.?aws.?serviceEndpoints.orValue([]).map(e, e.name.lowerAscii()),
             names.distinct().size() == names.size())
         message: Give each service at most one endpoint.
         target: properties.platform.aws.serviceEndpoints
-      - rule: >-
+      - &addOns
+        rule: >-
           !sets.intersects(resource.properties.?addOns.?enabled.orValue([]), resource.properties.?addOns.?disabled.orValue([]))
         message: An add-on cannot be both enabled and disabled.
         target: properties.addOns
     provisioner:
       kind: kubernetes
       objects:
-        - id: pullSecret
+        - &pullSecret
+          id: pullSecret
           suffix: -pull
           template:
             apiVersion: v1
@@ -29,7 +43,8 @@ types:
             type: kubernetes.io/dockerconfigjson
             data:
               .dockerconfigjson: ${base64.encode(bytes(resource.properties.pullSecret))}
-        - id: cluster
+        - &cluster
+          id: cluster
           template:
             apiVersion: hypershift.openshift.io/v1beta1
             kind: HostedCluster
@@ -85,7 +100,7 @@ types:
                 ${self.status.conditions.filter(c, c.status == 'False' &&
                   c.type in ['ValidConfiguration', 'ValidReleaseImage', 'SupportedHostedCluster', 'PlatformCredentialsFound']
                 ).map(c, c.type + ': ' + c.?message.orValue('')).join(' ')}
-      properties:
+      properties: &clusterStatus
         endpoint: ${objects.cluster.status.controlPlaneEndpoint}
         conditions: ${objects.cluster.status.conditions}
         version:
@@ -94,7 +109,7 @@ types:
             version: ${objects.cluster.status.version.desired.version}
           history: ${objects.cluster.status.version.history}
           observedGeneration: ${objects.cluster.status.version.observedGeneration}
-      actions:
+      actions: &credentials
         listAdminCredentials:
           object:
             apiVersion: v1
@@ -104,7 +119,7 @@ types:
             kubeconfig: ${string(base64.decode(self.data.kubeconfig))}
 
   hostedClusters/nodePools:
-    timeout: 1h
+    powerState: parent
     rules:
       - rule: "!has(resource.properties.count) || !has(resource.properties.autoscaling)"
         message: Give count or autoscaling, not both. To switch in a PATCH, set the other to null.
@@ -134,8 +149,8 @@ types:
               release:
                 image: ${resource.properties.?releaseImage.orValue(parent.properties.releaseImage)}
               arch: ${resource.properties.architecture}
-              replicas: ${resource.properties.count}
-              autoScaling: ${resource.properties.autoscaling}
+              replicas: "${powerState == 'Hibernating' ? 0 : resource.properties.count}"
+              autoScaling: "${powerState == 'Hibernating' ? dyn(null) : resource.properties.autoscaling}"
               config:
                 - name: ${objects.machineConfig.metadata.name}
               management:
@@ -152,13 +167,13 @@ types:
                   subnet: ${resource.properties.?platform.?aws.?subnet.or(parent.properties.platform.aws.?nodePoolDefaults.?subnet)}
                   securityGroups: ${resource.properties.?platform.?aws.?securityGroups.or(parent.properties.platform.aws.?nodePoolDefaults.?securityGroups)}
                   ami: ${resource.properties.?platform.?aws.?ami.or(parent.properties.platform.aws.?nodePoolDefaults.?ami)}
-          readyWhen: >-
+          readyWhen: &poolReady >-
             self.status.conditions.exists(c, c.type == 'Ready' && c.status == 'True' && c.observedGeneration == self.metadata.generation) &&
             !self.status.conditions.exists(c, c.type.startsWith('Updating') && c.status == 'True') &&
             cel.bind(nodes, self.status.?replicas.orValue(0), has(self.spec.autoScaling)
               ? nodes >= self.spec.autoScaling.?min.orValue(0) && nodes <= self.spec.autoScaling.max
               : nodes == self.spec.?replicas.orValue(0))
-          failedWhen:
+          failedWhen: &poolFailed
             # HyperShift calls no failure final, so bad input has to persist.
             - after: 10s
               code: InvalidConfiguration
@@ -172,3 +187,50 @@ types:
       properties:
         conditions: ${objects.pool.status.conditions}
         version: ${objects.pool.status.version}
+
+  clusterTemplates:
+    provisioner: {kind: none}
+    rules: [*cidrs, *endpoints, *addOns]
+
+  clusterPools:
+    provisioner: {kind: none}
+    template: clusterTemplates
+    pool: {members: members, claims: claims, unique: [clusterId, infraId]}
+    rules:
+      - rule: >-
+          template == null || has(template.properties.releaseImage) && has(template.properties.pullSecret) &&
+            template.properties.?platform.?aws.?nodePoolDefaults.?subnet.hasValue()
+        message: A pool's template must give releaseImage, pullSecret, and platform with a subnet in nodePoolDefaults.
+        target: properties.templateId
+      - rule: resource.properties.?runningCount.orValue(0) <= resource.properties.size && resource.properties.size <= resource.properties.?maxSize.orValue(1000)
+        message: runningCount must not be above size, nor size above maxSize.
+        target: properties.size
+
+  clusterPools/members:
+    powerState: own
+    provisioner:
+      kind: kubernetes
+      objects:
+        - *pullSecret
+        - *cluster
+        - id: pool
+          template:
+            apiVersion: hypershift.openshift.io/v1beta1
+            kind: NodePool
+            spec:
+              clusterName: ${name}
+              release:
+                image: ${resource.properties.releaseImage}
+              replicas: "${powerState == 'Hibernating' ? 0 : 2}"
+              management: {upgradeType: Replace}
+              platform:
+                type: AWS
+                aws: ${resource.properties.platform.aws.nodePoolDefaults}
+          readyWhen: *poolReady
+          failedWhen: *poolFailed
+      properties: *clusterStatus
+      actions: *credentials
+
+  clusterPools/claims:
+    provisioner: {kind: none}
+    onParentDelete: restrict

@@ -2,10 +2,14 @@ using Azure.ResourceManager;
 
 namespace Armature.OpenShift;
 
-alias ResourceStatus = {
+alias Provisioned = {
   /** Where the latest create, update or delete stands. */
   @visibility(Lifecycle.Read)
   provisioningState?: ProvisioningState;
+};
+
+alias ResourceStatus = {
+  ...Provisioned;
 
   /** The latest findings on the resource's health. */
   @visibility(Lifecycle.Read)
@@ -15,6 +19,10 @@ alias ResourceStatus = {
 
 alias ClusterStatus = {
   ...ResourceStatus;
+
+  /** The template that the cluster was made from. */
+  @visibility(Lifecycle.Read)
+  template?: TemplateCopy;
 
   /** Where the cluster's API server listens, once it does. */
   @visibility(Lifecycle.Read)

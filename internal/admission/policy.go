@@ -28,9 +28,9 @@ func (w Write) checkRules(body, stored, parent jsonvalue.Object, problems *spec.
 	}
 	body = maps.Clone(body)
 	body["id"], body["name"], body["type"] = w.ID.String(), w.ID.Name(), w.Type.Name
-	values := expr.Values{}.Set("resource", body).Set("old", stored).Set("parent", parent)
+	values := expr.Values{}.Set("resource", body).Set("old", stored).Set("parent", parent).Set("template", w.Template)
 	for _, rule := range w.Type.Rules {
-		if w.Preflight && rule.Condition.Reads("parent") {
+		if w.Preflight && (rule.Condition.Reads("parent") || rule.Condition.Reads("template")) {
 			continue
 		}
 		holds, err := rule.Condition.Holds(values)

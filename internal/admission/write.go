@@ -24,6 +24,8 @@ type Write struct {
 	ID       api.ResourceID
 	// Principal and Tenant are those of the system identity that ARM has made, if any.
 	Principal, Tenant string
+	// Template is the body of the template that a create names.
+	Template jsonvalue.Object
 	// Preflight says that the parent is not known, so rules that read it are passed over.
 	Preflight bool
 }
@@ -51,7 +53,10 @@ func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) 
 			body["properties"] = jsonvalue.Object{}
 		}
 		dropNullIdentities(body)
-		result = schema.Put(body, stored, &problems)
+		copied := w.fromTemplate(body, stored)
+		if result = schema.Put(body, stored, &problems); copied != nil {
+			jsonvalue.Set(result, copied, "properties", "template")
+		}
 	}
 	checkTags(result["tags"], &problems)
 	if bag := result["properties"]; bag != nil && jsonvalue.Kind(bag) != "object" && spec.Resolved(bag) && len(problems) == 0 {
@@ -62,6 +67,9 @@ func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) 
 		jsonvalue.Set(result, state, "properties", "provisioningState")
 	}
 	w.setIdentity(result, &problems)
+	if len(problems) == 0 {
+		w.checkFleet(result, stored, parent, &problems)
+	}
 	if stored == nil {
 		w.checkLocation(result, &problems)
 	}

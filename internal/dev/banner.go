@@ -24,7 +24,7 @@ func (r Running) Banner(w io.Writer) {
 		how := typ.Kind
 		if typ.Kind == provisioner.Simulator {
 			how = "simulated: nothing real is made"
-		} else if !typ.Writable {
+		} else if !typ.IsStored() {
 			how = "read-only"
 		}
 		fmt.Fprintf(w, "  %s (%s)\n", typ.Name, how)
@@ -59,7 +59,7 @@ type sample struct {
 // sample picks a top-level type, and prefers one with children as the provider's main one.
 func (r Running) sample() (best sample, ok bool) {
 	for _, typ := range r.Table.Types() {
-		if !typ.Writable || strings.Contains(typ.Path(), "/") || ok && (len(best.typ.Children) > 0 || len(typ.Children) == 0) {
+		if !typ.Writable || typ.IsPool() || strings.Contains(typ.Path(), "/") || ok && (len(best.typ.Children) > 0 || len(typ.Children) == 0) {
 			continue
 		}
 		id := api.ResourceID{Subscription: Subscription, Group: "demo", Namespace: typ.Namespace.Name, Path: []string{typ.Path(), "example"}}

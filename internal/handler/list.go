@@ -35,14 +35,14 @@ func (s *server) list(r *request, t target) (response, error) {
 		return response{}, err
 	}
 	fetch := func(after string) (store.Page, error) { return s.ledger.Store.List(r.Context(), query, after, size) }
-	if !t.typ.Writable {
+	if !t.typ.IsStored() {
 		fetch = func(after string) (store.Page, error) { return catalogPage(t, query, after, size), nil }
 	}
 	page, err := filter.fill(fetch, after, size)
 	if err != nil {
 		return response{}, err
 	}
-	if len(page.Documents) == 0 && after == "" || !t.typ.Writable {
+	if len(page.Documents) == 0 && after == "" || !t.typ.IsStored() {
 		if err := s.checkParent(r, t); err != nil {
 			return response{}, err
 		}
@@ -56,9 +56,9 @@ func (s *server) checkParent(r *request, t target) error {
 	switch {
 	case !nested:
 		return nil
-	case !t.typ.Parent.Writable && catalogEntry(t.typ.Parent, parent.Name()) == nil:
+	case !t.typ.Parent.IsStored() && catalogEntry(t.typ.Parent, parent.Name()) == nil:
 		return lifecycle.ParentNotFound(parent)
-	case !t.typ.Parent.Writable:
+	case !t.typ.Parent.IsStored():
 		return s.checkParent(r, target{id: parent, typ: t.typ.Parent})
 	}
 	found, err := s.ledger.Document(r.Context(), lifecycle.ResourceRef(parent))

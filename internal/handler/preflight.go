@@ -100,6 +100,9 @@ func (r *request) preflightOne(deployment api.ResourceID, resource any) (api.Res
 			delete(body, key)
 		}
 	}
+	if t.typ.Template != nil && !t.typ.IsPool() && jsonvalue.Lookup(jsonvalue.Lookup(body, "properties"), "templateId") != nil {
+		return id, nil // The template, which is not read here, may give any field.
+	}
 	_, err = admission.Write{Type: t.typ, Endpoint: t.endpoint, ID: id, Body: body, Preflight: true}.Apply(nil, nil)
 	return id, err
 }

@@ -16,7 +16,7 @@ func (s *server) get(r *request) (response, error) {
 		return s.list(r, t)
 	case t.endpoint.Get == nil:
 		return response{}, methodNotAllowed(r)
-	case !t.typ.Writable:
+	case !t.typ.IsStored():
 		return s.getFromCatalog(r, t)
 	}
 	resource, err := ledger.Read[lifecycle.Resource](r.Context(), s.ledger, lifecycle.ResourceRef(t.id))

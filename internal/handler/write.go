@@ -5,6 +5,8 @@ import (
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/admission"
+	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/ledger"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/spec"
 )
@@ -40,12 +42,32 @@ func (s *server) write(r *request) (response, error) {
 		return response{}, err
 	}
 	op, resource, err := s.change(r, t, func(c *lifecycle.Change, now *lifecycle.Snapshot) (*lifecycle.Operation, error) {
+		if edit.Template, err = s.template(r, edit, now); err != nil {
+			return nil, err
+		}
 		return c.Write(now, asked, edit.Apply)
 	})
 	if err != nil {
 		return response{}, err
 	}
 	return s.answer(r, t, route, asked, op, resource)
+}
+
+// template reads the template that a create names into the snapshot, and returns its body.
+func (s *server) template(r *request, edit admission.Write, now *lifecycle.Snapshot) (jsonvalue.Object, error) {
+	if now.Resource != nil || edit.Patch || now.Subscription == nil {
+		return nil, nil
+	}
+	id, named, err := edit.TemplateID()
+	if !named || err != nil {
+		return nil, err
+	}
+	if now.Template, err = ledger.Read[lifecycle.Resource](r.Context(), s.ledger, lifecycle.ResourceRef(id)); err != nil {
+		return nil, err
+	} else if now.Template == nil || now.Template.Deleting || now.Subscription.Disowns(now.Template) {
+		return nil, edit.NoTemplate()
+	}
+	return now.Template.Whole(s.ledger.Keys)
 }
 
 func (s *server) delete(r *request) (response, error) {
@@ -78,7 +100,7 @@ func (s *server) blockers(r *request, t target, resource *lifecycle.Resource) (i
 		if !child.Restrict || resource == nil || resource.Deleting {
 			continue
 		}
-		page, err := s.ledger.Store.List(r.Context(), lifecycle.Collection(t.id.Child(child.Name[len(t.typ.Name)+1:])), "", maxBlockers)
+		page, err := s.ledger.Store.List(r.Context(), lifecycle.Collection(t.id.Child(child.Segment())), "", maxBlockers)
 		if err != nil {
 			return nil, err
 		}

@@ -24,6 +24,16 @@ func String(value any, path ...string) string {
 	return text
 }
 
+// Int returns a whole number's value, and 0 for anything else.
+func Int(value any) int64 {
+	number, _ := value.(json.Number)
+	whole, _ := number.Int64()
+	return whole
+}
+
+// Number reverses Int.
+func Number(whole int64) json.Number { return json.Number(strconv.FormatInt(whole, 10)) }
+
 // Set stores a value at a path, making objects on the way. Nil removes the key.
 func Set(object Object, value any, path ...string) {
 	last := len(path) - 1

@@ -68,7 +68,16 @@ func (l *Ledger) ForWork(ctx context.Context, ref store.Ref) (_ *lifecycle.Snaps
 	if err := setOwners(s, found[:len(owners)]); err != nil {
 		return nil, err
 	}
-	return s, setOperations(s, found[len(owners):])
+	if err := setOperations(s, found[len(owners):]); err != nil || s.Resource.Uses == "" {
+		return s, err
+	}
+	used, err := Read[lifecycle.Resource](ctx, l, lifecycle.RefOf(s.Resource.Uses))
+	if s.Resource.Standing {
+		s.Template = used
+	} else {
+		s.Member = used
+	}
+	return s, err
 }
 
 // ActiveOperations reads the writing operation, or nil, of each of some resources

@@ -37,6 +37,8 @@ type Snapshot struct {
 	// Active is the writing operation, and Actions those that run beside it.
 	Active  *Operation
 	Actions []*Operation
+	// Template is the one that a create names or a pool uses, and Member a claim's.
+	Template, Member *Resource
 }
 
 // Work returns the document that carries the due time and the lease: the
@@ -54,7 +56,7 @@ func (s *Snapshot) Work() *Stored {
 // Busy reports whether the document that Work returns has work under way.
 func (s *Snapshot) Busy() bool {
 	if s.Resource != nil {
-		return s.Resource.Busy()
+		return s.Resource.Busy() || s.Resource.Standing
 	}
 	return s.Subscription != nil && s.Subscription.Sweep != nil
 }
@@ -103,6 +105,16 @@ func (c *Change) remove(d document) {
 // Empty reports whether there is nothing to commit.
 func (c *Change) Empty() bool { return len(c.touched) == 0 }
 
+// Resources returns the resources that the change writes.
+func (c *Change) Resources() (refs []store.Ref) {
+	for _, d := range c.touched {
+		if r, ok := d.(*Resource); ok {
+			refs = append(refs, r.Ref)
+		}
+	}
+	return refs
+}
+
 // Writes encodes the change.
 func (c *Change) Writes() ([]store.Write, error) {
 	writes := make([]store.Write, len(c.touched))
@@ -120,7 +132,7 @@ func (c *Change) Writes() ([]store.Write, error) {
 		switch d := d.(type) {
 		case *Resource:
 			payload = slices.Concat(payload, []byte("\n"), d.Body)
-			c.schedule(stored, d.Busy(), d.ObserveAt)
+			c.schedule(stored, d.Busy() || d.Standing, d.ObserveAt)
 		case *Subscription:
 			c.schedule(stored, d.Sweep != nil, time.Time{})
 		}
@@ -171,7 +183,7 @@ var unknownType = &provider.Type{
 
 // TypeOf returns a resource's type. It is never nil, but can lack a provisioner.
 func (e Env) TypeOf(r *Resource) *provider.Type {
-	if typ := e.Table.Type(r.ID.Type()); typ != nil && typ.Writable {
+	if typ := e.Table.Type(r.ID.Type()); typ != nil && typ.IsStored() {
 		return typ
 	}
 	return unknownType
@@ -192,6 +204,9 @@ func (c *Change) start(s *Snapshot, verb Verb, origin Origin) *Operation {
 		r.Generation++
 		r.setState(map[Verb]string{Create: typ.States.Creating, Update: typ.States.Updating, Delete: typ.States.Deleting}[verb])
 	}
+	if verb == Create || verb == Update {
+		c.beginPower(s, op)
+	}
 	c.touch(r)
 	c.touch(op)
 	c.Started = append(c.Started, op)
@@ -210,7 +225,9 @@ func (c *Change) end(s *Snapshot, op *Operation, status api.Status, failure *api
 	}
 	if op == s.Active {
 		s.Active, r.Active, r.Deleting = nil, "", false
-		r.setState(string(status))
+		if r.setState(string(status)); op.Verb != Delete && status != api.Canceled {
+			c.endPower(r, op)
+		}
 	} else {
 		s.Actions = slices.DeleteFunc(slices.Clone(s.Actions), func(other *Operation) bool { return other == op })
 		r.Actions = slices.DeleteFunc(r.Actions, func(id string) bool { return id == op.ID })

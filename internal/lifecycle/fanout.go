@@ -22,15 +22,16 @@ type FanOut struct {
 	// ID is that of the owner's operation or sweep.
 	ID     string
 	origin Origin
+	env    Env
 }
 
 // FanOutOf returns the owner's fan-out, or nil if it has none to run.
 func (e Env) FanOutOf(owner *Snapshot) *FanOut {
 	switch op := owner.Active; {
-	case op != nil && op.Verb == Delete:
-		return &FanOut{owner, op.ID, op.Origin.derived()}
+	case op != nil && (op.Verb == Delete || op.Provisioned):
+		return &FanOut{owner, op.ID, op.Origin.derived(), e}
 	case owner.Resource == nil && owner.Subscription != nil && owner.Subscription.Sweep != nil:
-		return &FanOut{owner, owner.Subscription.Sweep.ID, owner.Subscription.Sweep.Origin}
+		return &FanOut{owner, owner.Subscription.Sweep.ID, owner.Subscription.Sweep.Origin, e}
 	}
 	return nil
 }
@@ -57,24 +58,57 @@ const (
 	Stuck
 )
 
-// Need looks at one dependant.
-func (f *FanOut) Need(dependant *Resource) Need {
-	switch owner := f.Owner.Resource; {
-	case owner == nil && !f.Owner.Subscription.Disowns(dependant):
-		return Nothing
-	case dependant.Cascade == nil || dependant.Cascade.By != f.ID:
-		return Starting
-	case owner != nil && dependant.Cascade.Failures >= stuckAfter:
-		return Stuck
-	}
-	return Waiting
+func (f *FanOut) snapshot(dependant *Resource, active *Operation) *Snapshot {
+	return &Snapshot{Subscription: f.Owner.Subscription, Parent: f.Owner.Resource, Resource: dependant, Active: active}
 }
 
-// Start gives a dependant its operation, or claims the delete that it already has.
+// dooms reports whether the dependant is to be deleted, rather than to follow a change.
+func (f *FanOut) dooms(dependant *Resource) bool {
+	if f.Owner.Resource == nil {
+		return f.Owner.Subscription.Disowns(dependant)
+	}
+	return f.Owner.Resource.Deleting
+}
+
+// Need looks at one dependant.
+func (f *FanOut) Need(dependant *Resource) Need {
+	// A subscription has no operation that could fail.
+	canFail := f.Owner.Resource != nil
+	if f.dooms(dependant) {
+		switch claim := dependant.Cascade; {
+		case claim == nil || claim.By != f.ID:
+			return Starting
+		case canFail && claim.Failures >= stuckAfter:
+			return Stuck
+		}
+		return Waiting
+	}
+	behind, busy := f.env.behind(f.snapshot(dependant, nil)), dependant.Active != ""
+	switch claim := dependant.Follow; {
+	case dependant.Deleting || !behind && claim == nil:
+		return Nothing
+	case behind && busy:
+		return Waiting
+	case behind || claim.By != f.ID:
+		return Starting
+	case busy:
+		return Waiting
+	case canFail:
+		return Stuck
+	}
+	return Nothing
+}
+
+// Start gives a dependant its operation, or claims the one that it already has.
 func (c *Change) Start(f *FanOut, dependant *Resource, active *Operation) {
-	s := &Snapshot{Subscription: f.Owner.Subscription, Parent: f.Owner.Resource, Resource: dependant, Active: active}
+	s := f.snapshot(dependant, active)
+	if c.touch(dependant); !f.dooms(dependant) {
+		if dependant.Follow = (&Cascade{By: f.ID}); active == nil {
+			c.start(s, Update, f.origin)
+		}
+		return
+	}
 	dependant.Cascade = &Cascade{By: f.ID}
-	c.touch(dependant)
 	switch {
 	case !dependant.Deleting:
 		c.startDelete(s, f.origin, s.orphaned())
@@ -124,11 +158,19 @@ func (c *Change) Tally(f *FanOut, pass Pass) {
 		return
 	}
 	if stuck := pass.Stuck; stuck != nil {
-		cause := stuck.Cascade.Error
-		failure := api.Errorf(http.StatusConflict, "ChildResourceDeleteFailed", stuck.Path,
-			"The child resource '%s' could not be deleted, and is still being retried: %s", stuck.Path, clip(cause.Message))
-		failure.Details = []*api.Error{{Code: cause.Code, Message: cause.Message, Target: stuck.Path}}
+		code, what, claim := "ChildResourceDeleteFailed", "could not be deleted, and is still being retried", stuck.Cascade
+		if op.Verb != Delete {
+			code, what, claim = "ChildResourceUpdateFailed", "could not follow the change", stuck.Follow
+		}
+		cause := customerError(claim.Error, 1)
+		cause.Target = stuck.Path
+		failure := api.Errorf(http.StatusConflict, code, stuck.Path, "The child resource '%s' %s: %s", stuck.Path, what, cause.Message)
+		failure.Details = []*api.Error{cause}
 		c.fail(f.Owner, op, failure)
+		return
+	}
+	if op.Provisioned && pass.Remaining == 0 {
+		c.succeed(f.Owner, op)
 		return
 	}
 	if !count(&op.Children) {

@@ -44,6 +44,12 @@ func ResourceRef(id api.ResourceID) store.Ref {
 	return store.Ref{Partition: Partition(id.Subscription), Key: typePrefix(id) + scopePart(id) + hash(id.String(), 16)}
 }
 
+// RefOf is ResourceRef for an ID that we have stored, and so one that parses.
+func RefOf(path string) store.Ref {
+	id, _ := api.ParseResourceID(path)
+	return ResourceRef(id)
+}
+
 // Collection selects the resources of a list route. One at subscription level
 // takes in every group.
 func Collection(id api.ResourceID) store.Query {

@@ -54,6 +54,10 @@ type Operation struct {
 	Percent     float64    `json:"percent,omitzero"`
 	// WaitingFor completes "timed out waiting for …".
 	WaitingFor string `json:"waitingFor,omitzero"`
+	// Transition says that the operation changes the power state.
+	Transition bool `json:"transition,omitzero"`
+	// Provisioned says that the provisioner has succeeded, and only children are left.
+	Provisioned bool `json:"provisioned,omitzero"`
 	// Children counts the operation's fan-out, once it has one.
 	Children Tally `json:"children,omitzero"`
 	// Failures counts failed provisioner calls, and Streak those since one worked.

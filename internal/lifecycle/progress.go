@@ -12,6 +12,7 @@ import (
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/spec"
 )
 
@@ -56,7 +57,9 @@ func (c *Change) Review(s *Snapshot) {
 	for _, op := range s.Operations() {
 		if !c.Now.Before(op.Deadline) {
 			waitingFor := cmp.Or(op.WaitingFor, "the provisioner to finish")
-			if op.Streak > 0 {
+			if r := s.Resource; op.Verb != Delete && c.TypeOf(r).IsClaim() && r.Uses == "" {
+				waitingFor = "a running member of the pool"
+			} else if op.Streak > 0 {
 				waitingFor = "a usable answer from the provisioner"
 			}
 			c.fail(s, op, api.Errorf(http.StatusGatewayTimeout, "OperationTimedOut", op.Target,
@@ -75,6 +78,21 @@ func (c *Change) fail(s *Snapshot, op *Operation, failure *api.Error) {
 		r.Cascade.Failures, r.Cascade.Error = r.Cascade.Failures+1, failure
 		c.succeedDelete(s, op)
 	}
+	c.catchUp(s, op)
+}
+
+func (c *Change) succeed(s *Snapshot, op *Operation) {
+	c.end(s, op, api.Succeeded, nil)
+	c.catchUp(s, op)
+}
+
+// catchUp follows an apply with another if the owner's power state has changed
+// meanwhile. The owner's fan-out misses a resource that was created just after it.
+func (c *Change) catchUp(s *Snapshot, ended *Operation) {
+	if ended.Verb != Action && s.Active == nil && c.behind(s) && s.orphaned() == "" {
+		s.Resource.Follow = &Cascade{}
+		c.start(s, Update, ended.Origin.derived())
+	}
 }
 
 func (c *Change) succeedDelete(s *Snapshot, ended *Operation) {
@@ -86,7 +104,7 @@ func (c *Change) succeedDelete(s *Snapshot, ended *Operation) {
 // Call returns the provisioner's request for an operation, or an observe for nil.
 func (e Env) Call(s *Snapshot, op *Operation) (call api.Request, err error) {
 	r := s.Resource
-	call = api.Request{Verb: api.VerbObserve, ResourceID: r.Path, UID: r.UID, AncestorUIDs: r.Ancestors, Generation: r.Generation}
+	call = api.Request{Verb: api.VerbObserve, ResourceID: r.Path, UID: r.UID, AncestorUIDs: r.Ancestors, Generation: r.Generation, PowerState: r.Power}
 	if s.Subscription != nil {
 		call.SubscriptionState = s.Subscription.State
 	}
@@ -150,8 +168,12 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 		c.end(s, op, api.Succeeded, nil)
 		c.drop(s)
 		return 0, nil
+	case op.Verb == Update && c.TypeOf(r).HasFollowers():
+		op.Provisioned, op.Streak = true, 0
+		c.touch(r)
+		c.touch(op)
 	default:
-		c.end(s, op, api.Succeeded, nil)
+		c.succeed(s, op)
 	}
 	if op.Verb != Action && !r.Deleting {
 		c.observeAfter(r, answer)
@@ -164,6 +186,7 @@ func (c *Change) drop(s *Snapshot) {
 	for _, action := range s.Operations() {
 		c.cancel(s, action, "the resource was deleted")
 	}
+	c.release(s)
 	c.remove(s.Resource)
 	*s = Snapshot{}
 }
@@ -258,6 +281,9 @@ func (c *Change) report(r *Resource, raw []byte) error {
 		return err
 	}
 	typ := c.TypeOf(r)
+	if typ.Power == provider.OwnPower {
+		keepPower(body, report)
+	}
 	var problems spec.Problems
 	merged := typ.Stored.Report(body, wrapped, "", &problems)
 	if len(problems) > 0 {

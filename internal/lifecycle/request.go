@@ -127,12 +127,15 @@ func (c *Change) Write(s *Snapshot, r Request, edit Edit) (*Operation, error) {
 	if err := c.store(s.Resource, r, jsonvalue.Clone(body), stored, changed); err != nil {
 		return nil, err
 	}
+	if err := c.refer(s); err != nil {
+		return nil, err
+	}
 	op := c.start(s, verb, r.Origin)
 	return op, c.expose(s, op, r.Caller)
 }
 
 func (c *Change) newResource(s *Snapshot, id api.ResourceID, typ *provider.Type) *Resource {
-	r := &Resource{UID: c.NewID(), Extension: typ.Extension, Epoch: s.Subscription.epoch(typ.Extension)}
+	r := &Resource{UID: c.NewID(), Created: c.Now, Standing: typ.IsPool(), Extension: typ.Extension, Epoch: s.Subscription.epoch(typ.Extension)}
 	var names []string
 	for pair := range slices.Chunk(id.Path, 2) {
 		names = append(names, pair[1])
@@ -182,7 +185,7 @@ func (c *Change) Delete(s *Snapshot, r Request, blockers []string) (*Operation, 
 		return nil, err
 	}
 	if !s.Resource.Deleting {
-		if len(blockers) > 0 && s.orphaned() == "" {
+		if blockers = append(blockers, s.Resource.Referrers...); len(blockers) > 0 && s.orphaned() == "" {
 			return nil, blocked(s.Resource, blockers)
 		}
 		c.startDelete(s, r.Origin, "the resource is being deleted")
@@ -210,6 +213,9 @@ func (c *Change) startDelete(s *Snapshot, origin Origin, reason string) {
 func (c *Change) Act(s *Snapshot, r Request, name string, input []byte) (*Operation, error) {
 	if err := s.admit(r); err != nil {
 		return nil, err
+	}
+	if r.Type.IsClaim() && s.Resource.Uses == "" {
+		return nil, api.Errorf(http.StatusConflict, "NotAvailableYet", s.Resource.Path, "The claim has no member yet.")
 	}
 	if len(input) > maxInputBytes {
 		return nil, api.Errorf(http.StatusRequestEntityTooLarge, "RequestTooLarge", "", "An action's input can hold at most %d bytes of JSON.", maxInputBytes)

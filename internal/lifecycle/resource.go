@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidwall/sjson"
-
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
@@ -27,7 +25,8 @@ type Resource struct {
 	// UID is never reused. Things outside are named after it.
 	UID string `json:"uid"`
 	// Ancestors are the UIDs of the resources above it, the parent's last.
-	Ancestors []string `json:"ancestors,omitempty"`
+	Ancestors []string  `json:"ancestors,omitempty"`
+	Created   time.Time `json:"created"`
 	// Generation rises with every writing operation, implicit ones too.
 	Generation int64 `json:"generation"`
 	// Version is the customer's ETag. It moves only when a customer writes.
@@ -42,10 +41,24 @@ type Resource struct {
 	Actions []string `json:"actions,omitempty"`
 	// Deleting says that the active operation is a delete.
 	Deleting bool `json:"deleting,omitzero"`
-	// Cascade is set once an owner's delete has claimed the resource.
+	// Cascade is set once an owner's delete has claimed the resource. From then
+	// on a failed delete is always followed by another.
 	Cascade *Cascade `json:"cascade,omitzero"`
 	// ObserveAt is when the provisioner asked to see the settled resource again.
 	ObserveAt time.Time `json:"observeAt,omitzero"`
+
+	// Power is the power state that the last apply was given.
+	Power api.PowerState `json:"power,omitzero"`
+	// Follow is set from when it is given its owner's new power state until it has reached that.
+	Follow *Cascade `json:"follow,omitzero"`
+	// Standing keeps a pool due for good, so that some backend always tends it.
+	Standing bool `json:"standing,omitzero"`
+	// Uses is the ID of a pool's template, or of a claim's member.
+	Uses string `json:"uses,omitzero"`
+	// Referrers are the IDs of a template's pools, which go before it.
+	Referrers []string `json:"referrers,omitempty"`
+	// ClaimUID is the claim that a member was given to. It is never cleared.
+	ClaimUID string `json:"claimUid,omitzero"`
 
 	Secrets     secret.Box `json:"secrets,omitzero"`
 	State       secret.Box `json:"state,omitzero"`
@@ -55,8 +68,7 @@ type Resource struct {
 	Body []byte `json:"-"`
 }
 
-// Cascade is a resource's part in its owner's delete. From then on a failed
-// delete is always followed by another.
+// Cascade is a resource's part in its owner's fan-out.
 type Cascade struct {
 	// By is the owner's operation that last claimed the resource.
 	By string `json:"by,omitzero"`
@@ -172,8 +184,7 @@ func (r *Resource) size() int { return len(r.Body) + len(r.Secrets.Data)*4/3 }
 // setState changes provisioningState, in the body too.
 func (r *Resource) setState(state string) {
 	r.ProvisioningState = state
-	// The only error is a malformed path.
-	r.Body, _ = sjson.SetBytes(r.Body, "properties.provisioningState", state)
+	r.SetProperty("provisioningState", state)
 }
 
 // nextVersion returns the ETag for a customer's write that is about to start.

@@ -18,6 +18,8 @@ type Subscription struct {
 	// Deleted or Unregistered. A resource of an older epoch is on its way out.
 	Epoch          int64 `json:"epoch,omitzero"`
 	ExtensionEpoch int64 `json:"extensionEpoch,omitzero"`
+	// Suspended holds from a Suspended until the next Registered.
+	Suspended bool `json:"suspended,omitzero"`
 	// Sweep is set while the backend carries a change of state to the resources.
 	Sweep *Sweep `json:"sweep,omitzero"`
 }
@@ -50,10 +52,13 @@ func (c *Change) Notify(sub *Subscription, id string, notification Notification,
 		}
 		if state == api.Deleted || state == api.Unregistered {
 			sub.ExtensionEpoch++
+		}
+		if state == api.Deleted || state == api.Unregistered || state == api.Suspended || sub.Suspended && state == api.Registered {
 			sub.Sweep = &Sweep{ID: c.NewID(), Origin: origin.derived(), Start: c.Now}
 		}
 	}
 	sub.Notification = notification
+	sub.Suspended = sub.State == api.Suspended || sub.Suspended && sub.State != api.Registered
 	c.touch(sub)
 	return sub
 }

@@ -9,11 +9,16 @@ import (
 
 var (
 	rootKeys = []string{"specs", "closedEnums", "locations", "types"}
-	typeKeys = []string{"provisioner", "timeout", "onParentDelete", "locations", "rules"}
+	typeKeys = []string{"provisioner", "timeout", "onParentDelete", "locations", "rules", "powerState", "template", "pool"}
 )
 
 // configure gives each type the behaviour that provider.yaml describes.
 func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
+	for _, entry := range root.Get("types").Entries() {
+		if typ := findType(types, entry.Name); typ != nil {
+			linkTypes(typ, entry.Section, types)
+		}
+	}
 	configured := map[*Type]bool{}
 	for _, entry := range root.Get("types").Entries() {
 		typ := findType(types, entry.Name)
@@ -32,7 +37,7 @@ func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
 		l.configureType(typ, entry.Section)
 	}
 	for _, typ := range types {
-		if typ.Writable && !configured[typ] {
+		if typ.IsStored() && !configured[typ] {
 			root.Get("types").Get(typ.Path()).Fault("%s is writable in the spec, so it needs an entry here with a provisioner", typ.Name)
 		}
 	}
@@ -46,7 +51,7 @@ func (l *loading) checkOrphan(entry Section) {
 }
 
 func (l *loading) configureType(typ *Type, entry Section) {
-	if !typ.Writable {
+	if !typ.IsStored() {
 		if entry.Get("provisioner").Present() {
 			entry.Fault("%s has no PUT in the spec, so there is nothing to provision", typ.Name)
 			return
@@ -57,6 +62,7 @@ func (l *loading) configureType(typ *Type, entry Section) {
 	}
 	entry.Only(typeKeys...)
 	typ.Timeout = entry.Get("timeout").Duration(defaultTimeout)
+	parsePower(typ, entry.Get("powerState"))
 	typ.Rules = parseRules(typ, entry.Get("rules"))
 	if own := entry.Get("locations"); own.Present() {
 		typ.Locations = own.Texts()

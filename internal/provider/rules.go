@@ -11,19 +11,19 @@ type Rule struct {
 	Message, Target string
 }
 
-// ParentSchema is the stored schema of a type's parent, or nil.
-func (t *Type) ParentSchema() *spec.Schema {
-	if t.Parent == nil {
+// Schema is Stored, or nil for a nil type.
+func (t *Type) Schema() *spec.Schema {
+	if t == nil {
 		return nil
 	}
-	return t.Parent.Stored
+	return t.Stored
 }
 
 func parseRules(typ *Type, section Section) (rules []Rule) {
 	if !section.Present() {
 		return nil
 	}
-	scope := expr.NewScope(map[string]*spec.Schema{"resource": typ.Stored, "old": typ.Stored, "parent": typ.ParentSchema()})
+	scope := expr.NewScope(map[string]*spec.Schema{"resource": typ.Stored, "old": typ.Stored, "parent": typ.Parent.Schema(), "template": typ.Template.Schema()})
 	for _, entry := range section.List() {
 		entry.Only("rule", "message", "target")
 		rules = append(rules, Rule{entry.Require("rule").Condition(scope), entry.Require("message").Text(), entry.Require("target").Text()})

@@ -63,6 +63,7 @@ type Type struct {
 	States States
 
 	Behaviour
+	Fleet
 
 	endpoints map[endpointKey]*Endpoint
 	// source is the provider.yaml that the type came through.
@@ -151,7 +152,7 @@ func (t *Table) Namespaces() []*Namespace { return values(t.namespaces) }
 // HasSecrets reports whether any resource or action has a secret field.
 func (t *Table) HasSecrets() bool {
 	return slices.ContainsFunc(t.Types(), func(typ *Type) bool {
-		return typ.Writable && typ.Stored.HasSecrets() || slices.ContainsFunc(typ.Actions(), func(action *Action) bool {
+		return typ.IsStored() && typ.Stored.HasSecrets() || slices.ContainsFunc(typ.Actions(), func(action *Action) bool {
 			return action.Body.HasSecrets() || action.Result().HasSecrets()
 		})
 	})

@@ -13,7 +13,7 @@ func (w writer) array(s *Schema, body, stored []any, at place) []any {
 	pairs := s.pair(body, stored)
 	seen := map[string]bool{}
 	for i, item := range body {
-		inner := place{path: index(at.path, i)}
+		inner := place{path: index(at.path, i), thawed: at.thawed}
 		// A patch gives an array whole, so what its items leave out is kept as in a PUT.
 		result[i] = writer{problems: w.problems, noDefaults: w.noDefaults, defaulting: w.defaulting}.value(s.items(), item, pairs[i], inner)
 		if s != nil && s.UniqueItems && Resolved(item) {

@@ -35,8 +35,6 @@ func absoluteURL(text string) bool {
 	return err == nil && parsed.IsAbs()
 }
 
-var isoDuration = regexp.MustCompile(`^-?P(\d+Y)?(\d+M)?(\d+W)?(\d+D)?(T(\d+H)?(\d+M)?(\d+(\.\d+)?S)?)?$`)
-
 // formats lacks those, such as password, that say nothing about the text.
 var formats = map[string]format{
 	"date-time":         {layout(time.RFC3339), "an RFC 3339 date and time", "0001-01-01T00:00:00Z"},

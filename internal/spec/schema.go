@@ -18,6 +18,8 @@ const (
 	Inherited Mutability = iota
 	Mutable
 	Immutable
+	// AlwaysMutable overrides the fields inside too.
+	AlwaysMutable
 )
 
 // Schema describes a value, with $ref and allOf folded in. Schemas can form

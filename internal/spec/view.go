@@ -29,8 +29,8 @@ func (s *Schema) filter(value any, keep func(field *Schema, known bool, value an
 	return value
 }
 
-// visible returns the part of a stored value that the schema describes, secrets included.
-func (s *Schema) visible(stored any) any {
+// Visible returns the part of a stored value that the schema describes, secrets included.
+func (s *Schema) Visible(stored any) any {
 	return s.filter(stored, func(field *Schema, known bool, value any) bool { return known && field.holds(jsonvalue.Kind(value)) })
 }
 

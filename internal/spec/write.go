@@ -16,7 +16,7 @@ func (s *Schema) Put(body, stored jsonvalue.Object, problems *Problems) jsonvalu
 
 // Patch is Put for a respelt merge patch. It applies no defaults.
 func (s *Schema) Patch(patch, stored jsonvalue.Object, problems *Problems) jsonvalue.Object {
-	merged, _ := jsonvalue.MergePatch(s.visible(stored), patch).(jsonvalue.Object)
+	merged, _ := jsonvalue.MergePatch(s.Visible(stored), patch).(jsonvalue.Object)
 	return writer{problems: problems, merged: true, noDefaults: true}.object(s, merged, stored, place{})
 }
 
@@ -39,13 +39,16 @@ type place struct {
 	path string
 	// frozen says that the value existed or could have, and may not change.
 	frozen bool
+	// thawed says that nothing here or further in is frozen.
+	thawed bool
 }
 
 // enter moves to a field. Its own x-ms-mutability overrides the enclosing one's,
 // but binds only where the object around it is already stored.
 func (p place) enter(name string, field *Schema, existed bool) place {
 	p.path = join(p.path, name)
-	if field != nil && field.Mutability != Inherited {
+	if field != nil && field.Mutability != Inherited && !p.thawed {
+		p.thawed = field.Mutability == AlwaysMutable
 		p.frozen = field.Mutability == Immutable && (existed || p.frozen)
 	}
 	return p

@@ -116,11 +116,6 @@ func (st *step) startAll(ctx context.Context, id string, chunk []store.Document)
 		}
 		return st.startAll(ctx, id, chunk[len(chunk)/2:])
 	}
-	// They now carry our lease, so the poll will not find them. A commit that
-	// reported an error may have been made all the same.
-	for _, document := range chunk {
-		st.Others.Run(document.Ref)
-	}
 	return err
 }
 

@@ -219,7 +219,7 @@ func (q *queue) count(held func(partition string) bool) (c census) {
 		if it.state == ready {
 			c.ready++
 		}
-		if !it.next.NudgeAt.IsZero() {
+		if !it.next.NudgeAt.IsZero() && !it.next.Since.IsZero() {
 			c.cascades++
 		}
 		if since := it.next.Since; !since.IsZero() && (c.oldest.IsZero() || since.Before(c.oldest)) {

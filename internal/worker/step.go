@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/ledger"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/store"
@@ -101,6 +102,16 @@ type step struct {
 // after the read that the commit is conditional on, so a backend that was replaced
 // in between fails on the new holder's stamp.
 func (st *step) change(ctx context.Context, decide func(*lifecycle.Change, *lifecycle.Snapshot) error) error {
+	var written []store.Ref
+	// Others that it writes get our lease, so the poll will not find them. A commit
+	// that reports an error may have been made all the same.
+	defer func() {
+		for _, ref := range written {
+			if ref != st.Ref {
+				st.Others.Run(ref)
+			}
+		}
+	}()
 	return st.Ledger.Change(ctx, func(c *lifecycle.Change) error {
 		if st.snapshot == nil || st.spent {
 			if err := st.read(ctx); err != nil {
@@ -109,11 +120,13 @@ func (st *step) change(ctx context.Context, decide func(*lifecycle.Change, *life
 		}
 		c.Lease, c.Now = st.Token, st.Ledger.Now()
 		err := decide(c, st.snapshot)
-		st.spent = err != nil || !c.Empty()
-		if err == nil && !st.Holds(st.Partition, st.Token) {
+		if st.spent = err != nil || !c.Empty(); err != nil {
+			return err
+		} else if !st.Holds(st.Partition, st.Token) {
 			return errReplaced
 		}
-		return err
+		written = c.Resources()
+		return nil
 	})
 }
 
@@ -157,7 +170,9 @@ func (st *step) drive(ctx context.Context) error {
 		st.nudgeOwner(s.Resource)
 		st.next.by(st.Ledger.Now())
 	case s.Busy():
-		err = st.driveOperations(ctx)
+		if err = st.driveOperations(ctx); err == nil && s.Resource != nil && s.Resource.Standing {
+			err = st.tend(ctx)
+		}
 	case st.Woken || !s.Resource.ObserveAt.IsZero() && !s.Resource.ObserveAt.After(st.Ledger.Now().Add(time.Millisecond)):
 		_, err = st.provision(ctx, nil)
 	}
@@ -180,6 +195,9 @@ func (st *step) driveOperations(ctx context.Context) error {
 			st.next.by(at)
 			continue
 		}
+		if st.snapshot.Resource != nil {
+			resource = st.snapshot.Resource
+		}
 		if st.nudgeOwner(resource); st.snapshot.Active != nil && op.Verb != lifecycle.Action {
 			st.next.by(st.Ledger.Now()) // It has a successor.
 		}
@@ -197,7 +215,21 @@ func (st *step) driveOperation(ctx context.Context, op *lifecycle.Operation) (ti
 	if op.NotBefore.After(st.Ledger.Now()) {
 		return op.NotBefore, nil
 	}
-	if op.Verb == lifecycle.Delete {
+	switch r := st.snapshot.Resource; {
+	case op.Provisioned:
+		if st.Woken {
+			if _, err := st.provision(ctx, nil); err != nil || st.snapshot.Operation(op.ID) == nil {
+				return op.Deadline, err
+			}
+		}
+		_, err := st.fanOut(ctx)
+		return op.Deadline, err
+	case op.Verb != lifecycle.Delete && r.Uses == "" && st.Ledger.Env().TypeOf(r).IsClaim():
+		st.nudgeOwner(r) // Its pool ends the operation.
+		return op.Deadline, nil
+	case op.Verb == lifecycle.Delete && len(r.Referrers) > 0:
+		return op.Deadline, nil // Each writes to it as it goes.
+	case op.Verb == lifecycle.Delete:
 		// Children go before their parent.
 		if done, err := st.fanOut(ctx); !done || st.snapshot.Operation(op.ID) == nil {
 			return op.Deadline, err
@@ -226,7 +258,7 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 	if !st.Holds(st.Partition, st.Token) {
 		return 0, errReplaced
 	}
-	answer, failure := st.calls.call(ctx, typ, request, timeout)
+	answer, failure := st.call(ctx, env, op, request, timeout)
 	if ctx.Err() != nil {
 		return 0, ctx.Err() // The backend is stopping, which is no failure of the provisioner's.
 	}
@@ -255,7 +287,26 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 	return wait, err
 }
 
+// call has a claim's action answered by its member, and anything else by the resource's own provisioner.
+func (st *step) call(ctx context.Context, env lifecycle.Env, op *lifecycle.Operation, request api.Request, timeout time.Duration) (api.Response, error) {
+	s := st.snapshot
+	if request.Verb != api.VerbAction || s.Member == nil {
+		return st.calls.call(ctx, env.TypeOf(s.Resource), request, timeout)
+	}
+	request, err := env.Call(&lifecycle.Snapshot{Subscription: s.Subscription, Parent: s.Parent, Resource: s.Member}, op)
+	if err != nil {
+		return api.Response{}, err
+	}
+	answer, err := st.calls.call(ctx, env.TypeOf(s.Member), request, timeout)
+	answer.Properties, answer.State = nil, nil
+	return answer, err
+}
+
+// nudgeOwner tells those that may be waiting on a resource that it has news.
 func (st *step) nudgeOwner(r *lifecycle.Resource) {
+	for _, pool := range r.Referrers {
+		st.Others.Nudge(lifecycle.RefOf(pool))
+	}
 	if parent, nested := r.ID.Parent(); nested {
 		st.Others.Nudge(lifecycle.ResourceRef(parent))
 	} else {

@@ -75,7 +75,7 @@ func waiting(what string, again time.Duration) api.Response {
 func (p *provisioner) newCall(request api.Request) (*call, error) {
 	c := &call{provisioner: p, Request: request, values: expr.Values{
 		"uid": request.UID, "name": objectName(request.UID), "parentName": nil, "subscriptionState": string(request.SubscriptionState),
-		"objects": map[string]any{},
+		"powerState": string(request.PowerState), "objects": map[string]any{},
 	}}
 	// A resource shares the namespace of the outermost ancestor that is provisioned here too.
 	owner, ancestors := request.UID, request.AncestorUIDs

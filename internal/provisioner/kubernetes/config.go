@@ -71,7 +71,7 @@ func New(cluster *Cluster, typ *provider.Type, settings provider.Section) api.Pr
 		}
 	}
 	for _, entry := range settings.Get("actions").Entries() {
-		if !slices.ContainsFunc(typ.Actions(), func(a *provider.Action) bool { return strings.EqualFold(a.Name, entry.Name) }) {
+		if !slices.ContainsFunc(typ.Callable(), func(a *provider.Action) bool { return strings.EqualFold(a.Name, entry.Name) }) {
 			entry.Fault("%s has no such action in the spec", typ.Name)
 		}
 		entry.Only("object", "output")
@@ -92,8 +92,8 @@ func (p *provisioner) scope(more ...string) *expr.Scope {
 	for _, t := range p.objects {
 		objects.Properties[t.id] = &spec.Schema{}
 	}
-	variables := map[string]*spec.Schema{"resource": p.typ.Stored, "parent": p.typ.ParentSchema(), "objects": objects}
-	for _, name := range append(more, "uid", "name", "parentName", "subscriptionState") {
+	variables := map[string]*spec.Schema{"resource": p.typ.Stored, "parent": p.typ.Parent.Schema(), "objects": objects}
+	for _, name := range append(more, "uid", "name", "parentName", "subscriptionState", "powerState") {
 		variables[name] = nil
 	}
 	return expr.NewScope(variables)

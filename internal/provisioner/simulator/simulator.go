@@ -33,7 +33,7 @@ type Simulator struct {
 func (s Simulator) Provision(_ context.Context, request api.Request) (api.Response, error) {
 	route := s.route(request)
 	// The frontend's clock, which gave the start time, can be ahead of ours.
-	if left := s.Delay - max(s.Now().Sub(request.StartTime), 0); left > 0 && route != nil && route.LongRunning {
+	if left := s.Delay - max(s.Now().Sub(request.StartTime), 0); left > 0 && route.LongRunning {
 		return api.Response{
 			Status: api.InProgress, WaitingFor: "the simulator's delay",
 			RetryAfterSeconds: min(left, s.Delay/steps).Seconds(),
@@ -60,19 +60,23 @@ func (s Simulator) Provision(_ context.Context, request api.Request) (api.Respon
 	return answer, nil
 }
 
-// route returns the newest spec operation behind a call, or nil.
+// route returns the newest spec operation behind a call.
 func (s Simulator) route(request api.Request) *spec.Operation {
+	for _, action := range s.Type.Callable() {
+		if request.Verb == api.VerbAction && strings.EqualFold(action.Name, request.Action.Name) {
+			return action.Operation
+		}
+	}
 	for _, e := range s.Type.Endpoints() {
 		switch {
 		case request.Verb == api.VerbApply && e.Put != nil:
 			return e.Put
 		case request.Verb == api.VerbDelete && e.Delete != nil:
 			return e.Delete
-		case request.Verb == api.VerbAction && e.Actions[strings.ToLower(request.Action.Name)] != nil:
-			return e.Actions[strings.ToLower(request.Action.Name)].Operation
 		}
 	}
-	return nil
+	// A pool's member has no route, and takes as long as any resource.
+	return &spec.Operation{LongRunning: s.Type.IsMember() && request.Verb != api.VerbObserve}
 }
 
 // fill makes up the read-only fields of an object that are required, or that

@@ -1,0 +1,134 @@
+package provider
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/armature-rp/armature/internal/spec"
+)
+
+// Power says where a type's power state comes from.
+type Power int
+
+const (
+	NoPower Power = iota
+	// OwnPower is the resource's properties.powerState, unless its subscription is suspended.
+	OwnPower
+	// ParentPower is whatever the parent has.
+	ParentPower
+	// RelayPower only carries a suspension to descendants that have their own.
+	RelayPower
+)
+
+// Fleet is a type's part in power states, templates and pools.
+type Fleet struct {
+	Power Power
+	// Template is the type that properties.templateId may name.
+	Template *Type
+	// IsTemplate says that another type has this one as its Template.
+	IsTemplate bool
+	// Pool is set on a pool, and shared with its members and claims.
+	Pool *Pool
+}
+
+// Pool ties a pool's type to those of its children.
+type Pool struct {
+	Type, Members, Claims *Type
+	// Unique are the template's properties that members must not share.
+	Unique []string
+}
+
+// IsPool, IsMember and IsClaim say which part a type plays in a pool.
+func (t *Type) IsPool() bool   { return t.Pool != nil && t.Pool.Type == t }
+func (t *Type) IsMember() bool { return t.Pool != nil && t.Pool.Members == t }
+func (t *Type) IsClaim() bool  { return t.Pool != nil && t.Pool.Claims == t }
+
+// IsStored reports whether the type's resources are documents, and not a catalog.
+func (t *Type) IsStored() bool { return t.Writable || t.IsMember() }
+
+// Segment is the last part of the type's name.
+func (t *Type) Segment() string { return t.Name[strings.LastIndex(t.Name, "/")+1:] }
+
+// HasFollowers reports whether children take their power state through this type.
+func (t *Type) HasFollowers() bool {
+	return slices.ContainsFunc(t.Children, func(child *Type) bool { return child.Power != NoPower })
+}
+
+// Callable is the actions that the type's provisioner can be asked for. A member
+// serves those of its claim.
+func (t *Type) Callable() []*Action {
+	if t.IsMember() {
+		return t.Pool.Claims.Actions()
+	}
+	return t.Actions()
+}
+
+// needs faults the properties that a feature uses and the spec lacks.
+func needs(at Section, typ *Type, paths ...string) {
+	for _, path := range paths {
+		if typ.Stored.At(strings.Split("properties."+path, ".")...) == nil {
+			at.Fault("this needs properties.%s in the spec of %s", path, typ.Name)
+		}
+	}
+}
+
+// linkTypes reads the keys that tie types together, before any type is configured.
+func linkTypes(typ *Type, entry Section, types []*Type) {
+	if name := entry.Get("template"); name.Present() {
+		if typ.Template = findType(types, name.Text()); typ.Template == nil || !typ.Template.Writable || typ.Template == typ {
+			typ.Template = nil
+			name.Fault("expected another writable type of this provider")
+		} else {
+			typ.Template.IsTemplate = true
+			needs(name, typ, "templateId")
+			typ.Template.thaw()
+		}
+	}
+	section := entry.Get("pool")
+	if !section.Present() {
+		return
+	}
+	section.Only("members", "claims", "unique")
+	child := func(key string, writable bool, what string) *Type {
+		name := section.Require(key)
+		found := findType(typ.Children, typ.Path()+"/"+name.Text())
+		if found == nil || found.Writable != writable {
+			name.Fault("expected the name of a child type %s", what)
+			return nil
+		}
+		return found
+	}
+	pool := &Pool{typ, child("members", false, "without a PUT"), child("claims", true, "with a PUT"), section.Get("unique").Texts()}
+	if entry.Require("template"); pool.Members == nil || pool.Claims == nil || typ.Template == nil {
+		return
+	}
+	typ.Pool, pool.Members.Pool, pool.Claims.Pool = pool, pool, pool
+	needs(section, typ, "size")
+	// A member holds a template's secrets, whether or not its own model shows that it does.
+	pool.Members.Stored = spec.Union(pool.Members.Stored, typ.Template.Stored)
+}
+
+// thaw lets a template change what is immutable in the resources made from it.
+func (t *Type) thaw() {
+	thaw := func(s *spec.Schema) { s.Mutability = spec.AlwaysMutable }
+	for _, e := range t.endpoints {
+		e.Body, e.PatchBody = e.Body.With(thaw, "properties"), e.PatchBody.With(thaw, "properties")
+	}
+}
+
+func parsePower(typ *Type, section Section) {
+	switch section.OneOf("powerState", "own", "parent") {
+	case "own":
+		typ.Power = OwnPower
+		needs(section, typ, "powerState.desired", "powerState.current")
+	case "parent":
+		if typ.Power = ParentPower; typ.Parent == nil {
+			section.Fault("%s has no parent", typ.Name)
+		}
+	default:
+		return
+	}
+	for above := typ.Parent; above != nil && above.Power == NoPower; above = above.Parent {
+		above.Power = RelayPower
+	}
+}
