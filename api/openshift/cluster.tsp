@@ -107,6 +107,7 @@ model ClusterConfiguration {
   platform?: ClusterPlatform;
 
   /** Whether the cluster runs or hibernates. */
+  @extension("default", #{})
   powerState?: PowerState;
 }
 

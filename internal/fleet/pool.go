@@ -20,6 +20,8 @@ import (
 const (
 	// brokenGrace paces the replacing of members that fail as soon as they are made.
 	brokenGrace = 10 * time.Second
+	// pausedRecheck is for a pool that may not fill, as nothing need tell it when it may again.
+	pausedRecheck = 30 * time.Second
 	// maxMoves and maxBytes keep one round within a commit.
 	maxMoves = 10
 	maxBytes = 200 << 10
@@ -181,6 +183,9 @@ func (r *round) retire() {
 // destroys one that is stale, and so those are replaced one at a time.
 func (r *round) fill() error {
 	if r.Template == nil || r.Subscription.State != api.Registered {
+		if len(r.spare) < r.wanted() {
+			r.reached(r.Now.Add(pausedRecheck))
+		}
 		return nil
 	}
 	for total := len(r.Members); len(r.spare) < r.wanted() && total < r.setting("maxSize", math.MaxInt) && r.hasRoom() && r.move(r.Template); total++ {
