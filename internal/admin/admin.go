@@ -17,6 +17,8 @@ type Admin struct {
 	Ledger    *ledger.Ledger
 	Telemetry *telemetry.Telemetry
 	Health    *Health
+	// AdapterTokens admit status adapters. Without any, their routes refuse everyone.
+	AdapterTokens AdapterTokens
 }
 
 // Handler returns the routes.
@@ -25,5 +27,6 @@ func (a *Admin) Handler() http.Handler {
 	router.Get("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	router.Get("/readyz", a.ready)
 	router.Handle("/metrics", promhttp.HandlerFor(a.Telemetry.Registry, promhttp.HandlerOpts{}))
+	router.Group(a.adapterRoutes)
 	return router
 }

@@ -135,6 +135,11 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 	if r == nil || r.UID != call.UID {
 		return 0, failure
 	}
+	// An answer that rests on a state which SaveState has since replaced must neither
+	// end an operation nor cancel the look that the new state is owed.
+	if saved, err := r.SavedState(c.Keys); err == nil && failure == nil && len(answer.State) == 0 && !bytes.Equal(saved, call.State) {
+		return 0, nil
+	}
 	op := s.Operation(call.OperationID)
 	// What a canceled apply made still has to be deleted, so its state is kept too.
 	current := call.Generation == r.Generation
@@ -179,6 +184,14 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 		c.observeAfter(r, answer)
 	}
 	return 0, nil
+}
+
+// SaveState replaces the provisioner's state from outside a call, and has the
+// provisioner look at it: the write takes the lease off a busy resource, and makes
+// a settled one due. The caller keeps the state within its limit.
+func (c *Change) SaveState(r *Resource, state []byte) {
+	r.State, r.ObserveAt = c.Keys.Seal(state, binding(r.UID, "state")), c.Now
+	c.touch(r)
 }
 
 // drop removes a resource whose delete has ended.

@@ -9,6 +9,7 @@ import (
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/provisioner/adapters"
 	"github.com/armature-rp/armature/internal/provisioner/kubernetes"
 	"github.com/armature-rp/armature/internal/provisioner/simulator"
 	"github.com/armature-rp/armature/internal/provisioner/webhook"
@@ -40,6 +41,7 @@ type Host struct {
 func (h Host) Load(ctx context.Context, paths []string) (*provider.Table, error) {
 	options := provider.Options{Kinds: map[string]provider.Kind{
 		"none": newNone, Simulator: h.newSimulator, "webhook": webhook.New, "go": h.newCompiled, kubernetes.Kind: h.newKubernetes,
+		adapters.Kind: adapters.New,
 	}}
 	if !h.Calls || h.Simulate {
 		options.BareKind = Simulator

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 
@@ -18,6 +19,9 @@ import (
 	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/telemetry"
 )
+
+// adapterTokensVariable holds the status adapters' tokens, as "name:token,…".
+const adapterTokensVariable = "ARMATURE_ADAPTER_TOKENS"
 
 // Config is what every process is told.
 type Config struct {
@@ -89,6 +93,10 @@ func (s *Service) open(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
+	tokens, err := admin.ParseAdapterTokens(os.Getenv(adapterTokensVariable))
+	if err != nil {
+		return fmt.Errorf("%s: %w", adapterTokensVariable, err)
+	}
 	opened, err := OpenStore(ctx, config.Store, CreateFile, s.Telemetry)
 	if err != nil {
 		return err
@@ -102,7 +110,7 @@ func (s *Service) open(ctx context.Context, config Config) error {
 			s.Telemetry.Log.Warn("this type is simulated: nothing real is made", "type", typ.Name)
 		}
 	}
-	routes := &admin.Admin{Ledger: s.Ledger, Telemetry: s.Telemetry, Health: health}
+	routes := &admin.Admin{Ledger: s.Ledger, Telemetry: s.Telemetry, Health: health, AdapterTokens: tokens}
 	s.AdminAddress, err = s.Listen(Listener{Name: "admin", Flag: "--admin-listen", Address: config.AdminListen, Handler: routes.Handler()})
 	return err
 }

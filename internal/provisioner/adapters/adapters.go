@@ -1,0 +1,188 @@
+// Package adapters is the provisioner for work that is split among independent
+// services. They put reports into a resource's saved state, and the provisioner
+// is a pure function of that state, which it never writes.
+package adapters
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/tidwall/gjson"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/provider"
+)
+
+const (
+	// Kind is the provisioner's name in provider.yaml.
+	Kind = "adapters"
+	// ready is the type of the aggregate condition.
+	ready = "Ready"
+	// idle is long because a report brings the next call forward.
+	idle = time.Hour
+)
+
+var nameForm = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
+
+// Provisioner waits for the adapters that one type requires.
+type Provisioner struct{ required []string }
+
+// New is a provider.Kind.
+func New(typ *provider.Type, settings provider.Section) api.Provisioner {
+	settings.Only("kind", "required")
+	p, list := &Provisioner{}, settings.Require("required")
+	for _, item := range list.List() {
+		name := item.Text()
+		if !nameForm.MatchString(name) {
+			item.Fault("an adapter's name is a lower-case letter, then up to 39 more, digits or hyphens")
+		} else if p.Requires(name) {
+			item.Fault("duplicate adapter %s", name)
+		}
+		p.required = append(p.required, name)
+	}
+	if list.Present() && (len(p.required) == 0 || len(p.required) > maxAdapters) {
+		list.Fault("expected from 1 to %d adapters", maxAdapters)
+	}
+	if field := typ.Stored.At("properties", "conditions"); field == nil || !field.ReadOnly || field.Type != "array" {
+		settings.Fault("this needs properties.conditions, a read-only array, in the spec of %s", typ.Name)
+	}
+	return p
+}
+
+// For returns a type's provisioner if it requires an adapter, and otherwise nil.
+func For(typ *provider.Type, adapter string) *Provisioner {
+	if p, ok := typ.Provisioner.(*Provisioner); ok && p.Requires(adapter) {
+		return p
+	}
+	return nil
+}
+
+// Requires reports whether an adapter is one of the type's.
+func (p *Provisioner) Requires(adapter string) bool { return slices.Contains(p.required, adapter) }
+
+// goal is the condition that an operation waits for.
+func goal(deleting bool) string {
+	if deleting {
+		return finalized
+	}
+	return available
+}
+
+// Owes reports whether an adapter has yet to do its part of a resource's operation.
+//
+// Work is offered only once the aggregate shows its generation, that is, once the
+// backend has called the provisioner. So adapters get what every provisioner
+// does: no apply without an owner, and no delete before the children's.
+func Owes(env lifecycle.Env, r *lifecycle.Resource, adapter string) (bool, error) {
+	if r.Active == "" || For(env.TypeOf(r), adapter) == nil ||
+		r.Property(`conditions.#(type=="`+ready+`").observedGeneration`).Int() != r.Generation {
+		return false, nil
+	}
+	saved, err := r.SavedState(env.Keys)
+	if err != nil {
+		return false, err
+	}
+	state, err := DecodeState(saved)
+	report := state.of(adapter)
+	return err == nil && !report.says(goal(r.Deleting), r.Generation) && !report.says(failed, r.Generation), err
+}
+
+// Provision implements api.Provisioner.
+func (p *Provisioner) Provision(_ context.Context, call api.Request) (api.Response, error) {
+	if call.Verb == api.VerbAction {
+		return api.Response{Status: api.Failed, Error: api.Errorf(http.StatusBadRequest, "ActionNotSupported", "", "This resource type runs no actions.")}, nil
+	}
+	state, err := DecodeState(call.State)
+	if err != nil {
+		return api.Response{}, err
+	}
+	answer := p.judge(call, state)
+	answer.Properties, err = json.Marshal(map[string]any{"conditions": p.project(call, state, answer)})
+	if call.Verb == api.VerbObserve {
+		answer = api.Response{Status: api.Succeeded, Properties: answer.Properties}
+	}
+	return answer, err
+}
+
+// judge says where things stand. Only reports on the current generation count.
+func (p *Provisioner) judge(call api.Request, state State) api.Response {
+	wanted := goal(call.Verb == api.VerbDelete)
+	var pending []string
+	for _, name := range p.required {
+		switch report := state.of(name); {
+		case report.says(failed, call.Generation):
+			cause := report.condition(failed)
+			return api.Response{Status: api.Failed, Error: &api.Error{
+				Code:    cmp.Or(cause.Reason, "AdapterFailed"),
+				Message: fmt.Sprintf("The adapter %s failed: %s", name, cmp.Or(cause.Message, "it gave no cause.")),
+			}}
+		case report.ObservedGeneration != call.Generation:
+			pending = append(pending, name+" (silent)")
+		case !report.says(wanted, call.Generation):
+			pending = append(pending, name+" (not "+wanted+")")
+		}
+	}
+	if len(pending) == 0 {
+		return api.Response{Status: api.Succeeded}
+	}
+	return api.Response{
+		Status: api.InProgress, RetryAfterSeconds: idle.Seconds(), WaitingFor: "adapters: " + strings.Join(pending, ", "),
+		PercentComplete: float64(100 * (len(p.required) - len(pending)) / len(p.required)),
+	}
+}
+
+// shown is a condition on the resource.
+type shown struct {
+	Condition
+	ObservedGeneration int64     `json:"observedGeneration,omitzero"`
+	LastTransitionTime time.Time `json:"lastTransitionTime,omitzero"`
+}
+
+// project returns the aggregate condition, and then each adapter's.
+func (p *Provisioner) project(call api.Request, state State, verdict api.Response) []shown {
+	latest := call.StartTime
+	for _, entry := range state.Reports {
+		if entry.ReceivedTime.After(latest) {
+			latest = entry.ReceivedTime
+		}
+	}
+	// dated keeps the time that the resource shows unless the status has flipped.
+	dated := func(c Condition, generation int64) shown {
+		if old := gjson.GetBytes(call.Resource, `properties.conditions.#(type=="`+c.Type+`")`); old.Get("status").Str == c.Status {
+			return shown{c, generation, old.Get("lastTransitionTime").Time()}
+		}
+		return shown{c, generation, latest}
+	}
+	aggregate := Condition{Type: ready, Status: isFalse}
+	switch {
+	case verdict.Status == api.Failed:
+		aggregate.Reason, aggregate.Message = "AdapterFailed", verdict.Error.Message
+	case call.Verb == api.VerbDelete:
+		aggregate.Reason = "Deleting"
+	case verdict.Status == api.InProgress:
+		aggregate.Reason, aggregate.Message = "AdaptersPending", "Waiting for "+verdict.WaitingFor+"."
+	default:
+		aggregate.Status, aggregate.Reason = isTrue, "AdaptersAvailable"
+	}
+	conditions := []shown{dated(aggregate, call.Generation)}
+	for _, name := range p.required {
+		entry := state.of(name)
+		own := entry.condition(available)
+		if own.Type = name + "/" + available; entry.Adapter == "" {
+			own.Reason = "NoReport"
+		}
+		condition := dated(own, entry.ObservedGeneration)
+		// The entry also knows of flips that came and went between two calls.
+		condition.LastTransitionTime = cmp.Or(entry.LastTransitionTime, condition.LastTransitionTime)
+		conditions = append(conditions, condition)
+	}
+	return conditions
+}
