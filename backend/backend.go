@@ -41,6 +41,8 @@ type Config struct {
 	CallTimeout time.Duration
 	// NotifyHosts are the hosts that Azure-AsyncNotificationUri may name.
 	NotifyHosts []string
+	// OTLPEndpoint, if set, is where traces are sent over HTTP.
+	OTLPEndpoint string
 	// Log defaults to JSON on standard error.
 	Log *slog.Logger
 }
@@ -59,8 +61,8 @@ func Run(ctx context.Context, config Config) error {
 	}
 	shared := service.Config{
 		Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log,
-		Kubeconfig: config.Kubeconfig,
-		Host:       provisioner.Host{Calls: true, Delay: provisioner.DefaultDelay, Compiled: config.Provisioners},
+		Kubeconfig: config.Kubeconfig, OTLPEndpoint: config.OTLPEndpoint,
+		Host: provisioner.Host{Calls: true, Delay: provisioner.DefaultDelay, Compiled: config.Provisioners},
 	}
 	return service.Run(ctx, shared, func(s *service.Service) error {
 		return s.Work(ctx, worker.Options{Lease: config.Lease, Workers: config.Workers, Poll: config.PollInterval, CallTimeout: config.CallTimeout, Notifier: hosts})

@@ -3,6 +3,7 @@
 package frontend
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -22,8 +23,19 @@ type Config struct {
 	Store string
 	// Listen and AdminListen are HOST:PORT, or "off".
 	Listen, AdminListen string
-	// Auth is how callers prove that they are ARM.
+	// Auth is how callers prove that they are ARM: "client-cert", "jwt" or "none".
 	Auth string
+
+	// TLSCert and TLSKey are PEM files.
+	TLSCert, TLSKey string
+	// ClientCerts is a file or URL that lists ARM's certificates.
+	ClientCerts            string
+	ClientCertsRefresh     time.Duration
+	JWTIssuer, JWTAudience string
+	JWTAppIDs              []string
+	// RateLimit is in requests a second for one subscription. A negative one lifts the limit.
+	RateLimit   int
+	MaxInFlight int
 
 	// KeyFile holds the key ring. Without it, ARMATURE_KEYS does.
 	KeyFile string
@@ -33,17 +45,19 @@ type Config struct {
 	RetryAfter time.Duration
 	// NotifyHosts are the hosts that Azure-AsyncNotificationUri may name.
 	NotifyHosts []string
+	// OTLPEndpoint, if set, is where traces are sent over HTTP.
+	OTLPEndpoint string
 	// Log defaults to JSON on standard error.
 	Log *slog.Logger
 }
 
 // Run serves until the context ends, and then finishes the requests under way.
 func Run(ctx context.Context, config Config) error {
-	if config.Auth != "none" {
-		return errors.New("--auth is required, and must be none")
+	if err := config.checkAccess(); err != nil {
+		return err
 	}
-	if !service.IsLoopback(config.Listen) {
-		return errors.New("--auth none trusts every caller, so --listen must be a loopback address")
+	if config.MaxInFlight < 0 || config.ClientCertsRefresh < 0 {
+		return errors.New("--max-in-flight and --client-certs-refresh must not be negative")
 	}
 	if config.RetryAfter < 0 || config.RetryAfter > 10*time.Minute {
 		return errors.New("--retry-after must be between 0 and 10m")
@@ -52,10 +66,17 @@ func Run(ctx context.Context, config Config) error {
 	if err := hosts.Check(); err != nil {
 		return err
 	}
-	shared := service.Config{Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log}
+	shared := service.Config{Providers: config.Providers, Store: config.Store, KeyFile: config.KeyFile, AdminListen: config.AdminListen, Log: config.Log, OTLPEndpoint: config.OTLPEndpoint}
 	return service.Run(ctx, shared, func(s *service.Service) error {
-		routes := handler.New(s.Ledger, s.Telemetry, handler.Options{Location: config.Location, RetryAfter: config.RetryAfter, NotifyHosts: hosts})
-		_, err := s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: routes})
+		secure, trust, err := config.access(ctx, s)
+		if err != nil {
+			return err
+		}
+		routes := handler.New(s.Ledger, s.Telemetry, handler.Options{
+			Location: config.Location, RetryAfter: config.RetryAfter, NotifyHosts: hosts, Trust: trust,
+			RateLimit: max(cmp.Or(config.RateLimit, handler.DefaultRateLimit), 0), MaxInFlight: config.MaxInFlight,
+		})
+		_, err = s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: routes, TLS: secure})
 		return err
 	})
 }

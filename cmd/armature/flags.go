@@ -56,6 +56,7 @@ func logFlags(flags *pflag.FlagSet, defaultFormat string) func() (*slog.Logger, 
 const (
 	storeUsage   = "the store, as sqlite:FILE or cosmos:https://HOST/DATABASE"
 	adminUsage   = "address for health, metrics and operators, or off"
+	otlpUsage    = "URL to send OpenTelemetry traces to over HTTP; none are made without it"
 	keyFileUsage = "file that holds the key ring (else ARMATURE_KEYS holds it)"
 	notifyUsage  = "hosts that Azure-AsyncNotificationUri may name: HOST, HOST:PORT or *.DOMAIN"
 )

@@ -34,6 +34,6 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDev(), newDemo(), newCheck(), newFrontend(), newBackend(), newStore(), newKey())
+	root.AddCommand(newDev(), newDemo(), newCheck(), newFrontend(), newBackend(), newStore(), newOps(), newResources(), newKey())
 	return root
 }

@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/armature-rp/armature/backend"
 	"github.com/armature-rp/armature/frontend"
+	"github.com/armature-rp/armature/internal/auth"
 	"github.com/armature-rp/armature/internal/handler"
 	"github.com/armature-rp/armature/internal/worker"
 )
@@ -23,16 +26,27 @@ func newFrontend() *cobra.Command {
 	flags.StringVar(&config.Store, "store", "", storeUsage)
 	flags.StringVar(&config.Listen, "listen", "", "address for ARM's requests")
 	flags.StringVar(&config.AdminListen, "admin-listen", "", adminUsage)
-	flags.StringVar(&config.Auth, "auth", "", "how callers prove that they are ARM: none (loopback only)")
+	flags.StringVar(&config.Auth, "auth", "", "how callers prove that they are ARM: client-cert, jwt, or none on loopback")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "PEM file with the listener's certificate")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "PEM file with its key")
+	flags.StringVar(&config.ClientCerts, "client-certs", "", "file or URL that lists ARM's certificates")
+	flags.DurationVar(&config.ClientCertsRefresh, "client-certs-refresh", auth.DefaultRefresh, "how often to read that list")
+	flags.StringVar(&config.JWTIssuer, "jwt-issuer", "", "URL of the tokens' issuer")
+	flags.StringVar(&config.JWTAudience, "jwt-audience", "", "audience that tokens must have")
+	flags.StringSliceVar(&config.JWTAppIDs, "jwt-app-ids", nil, "apps whose tokens are trusted")
+	flags.IntVar(&config.RateLimit, "rate-limit", handler.DefaultRateLimit, "requests a second for one subscription; 0 lifts the limit")
+	flags.IntVar(&config.MaxInFlight, "max-in-flight", handler.DefaultMaxInFlight, "most requests under way at once")
 	flags.StringVar(&config.KeyFile, "key-file", "", keyFileUsage)
 	flags.StringVar(&config.Location, "location", handler.DefaultLocation, "location in the URLs of operations")
 	flags.DurationVar(&config.RetryAfter, "retry-after", handler.DefaultRetryAfter, "how long clients wait between polls; ARM expects 10s to 10m")
 	flags.StringSliceVar(&config.NotifyHosts, "notify-hosts", nil, notifyUsage)
+	flags.StringVar(&config.OTLPEndpoint, "otlp-endpoint", "", otlpUsage)
 	newLog := logFlags(flags, "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if config.Log, err = newLog(); err != nil {
 			return err
 		}
+		config.RateLimit = cmp.Or(config.RateLimit, -1) // In a Config, zero means the default.
 		return frontend.Run(cmd.Context(), config)
 	}
 	return cmd
@@ -55,6 +69,7 @@ func newBackend() *cobra.Command {
 	flags.DurationVar(&config.PollInterval, "poll-interval", worker.DefaultPoll, "how often the store is asked for new work")
 	flags.DurationVar(&config.CallTimeout, "call-timeout", worker.DefaultCallTimeout, "limit on one provisioner call")
 	flags.StringSliceVar(&config.NotifyHosts, "notify-hosts", nil, notifyUsage)
+	flags.StringVar(&config.OTLPEndpoint, "otlp-endpoint", "", otlpUsage)
 	newLog := logFlags(flags, "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if config.Log, err = newLog(); err != nil {

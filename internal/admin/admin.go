@@ -17,6 +17,9 @@ type Admin struct {
 	Ledger    *ledger.Ledger
 	Telemetry *telemetry.Telemetry
 	Health    *Health
+	// Token admits operators. Without one, they are admitted only if Loopback is set.
+	Token    string
+	Loopback bool
 	// AdapterTokens admit status adapters. Without any, their routes refuse everyone.
 	AdapterTokens AdapterTokens
 }
@@ -28,5 +31,6 @@ func (a *Admin) Handler() http.Handler {
 	router.Get("/readyz", a.ready)
 	router.Handle("/metrics", promhttp.HandlerFor(a.Telemetry.Registry, promhttp.HandlerOpts{}))
 	router.Group(a.adapterRoutes)
+	router.With(a.guard).Route("/api", a.operatorRoutes)
 	return router
 }

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -38,13 +39,18 @@ type request struct {
 	// described is a route of the spec whose form of error the answer takes, if one is known.
 	described *spec.Operation
 
+	trusted bool
+	limits  *limits
+	// charged is what it has taken from the memory budget.
+	charged int64
+
 	// These are for the log line and metrics.
 	route, typeName, operationID string
 }
 
 func (s *server) newRequest(w http.ResponseWriter, raw *http.Request, route string) *request {
 	raw.Body = http.MaxBytesReader(w, raw.Body, maxBodyBytes)
-	r := &request{Request: raw, segments: Segments(raw.URL), query: raw.URL.Query(), table: s.ledger.Table.Load(), route: route}
+	r := &request{Request: raw, segments: Segments(raw.URL), query: raw.URL.Query(), table: s.ledger.Table.Load(), route: route, limits: &s.limits}
 	r.origin = lifecycle.Origin{
 		Method: raw.Method, APIVersion: r.parameter("api-version"),
 		CorrelationID: r.idHeader("X-Ms-Correlation-Request-Id"), ClientRequestID: r.idHeader("X-Ms-Client-Request-Id"),
@@ -187,9 +193,11 @@ func (r *request) body() (any, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, tooLarge
 	}
-	data, err := io.ReadAll(r.Body)
+	data, err := io.ReadAll(metered{r})
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return nil, tooLarge
+	} else if errors.Is(err, errBusy) {
+		return nil, err
 	} else if err != nil {
 		return nil, api.Errorf(http.StatusRequestTimeout, "RequestTimeout", "", "The request's body did not arrive whole and in time.")
 	} else if len(data) == 0 {
@@ -204,7 +212,10 @@ func (r *request) body() (any, error) {
 	if charset := strings.ToLower(parameters["charset"]); (charset == "iso-8859-1" || charset == "windows-1252") && !utf8.Valid(data) {
 		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
 	}
-	value, err := jsonvalue.Decode(data)
+	if err := r.charge(valueCost * min(bytes.Count(data, []byte(",")), maxBodyValues)); err != nil {
+		return nil, err
+	}
+	value, err := jsonvalue.DecodeAtMost(data, maxBodyValues)
 	if err != nil {
 		return nil, invalidContent("The body is not valid JSON: %v.", err)
 	}

@@ -6,16 +6,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"net/http"
-	"runtime/debug"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/google/uuid"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/ledger"
@@ -41,6 +36,11 @@ type Options struct {
 	// SyncWait is how long a synchronous route waits for its operation.
 	SyncWait    time.Duration
 	NotifyHosts notify.Hosts
+	// Trust, if set, says why a caller is not ARM.
+	Trust func(*http.Request) error
+	// RateLimit is in requests a second for one subscription. Zero is no limit.
+	RateLimit   int
+	MaxInFlight int
 	// AutoRegister registers a subscription on its first write.
 	AutoRegister bool
 }
@@ -49,6 +49,7 @@ type server struct {
 	Options
 	ledger    *ledger.Ledger
 	telemetry *telemetry.Telemetry
+	limits    limits
 }
 
 // handler answers one kind of request. An *api.Error goes to the customer as it is.
@@ -59,6 +60,7 @@ func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler
 	options.Location = cmp.Or(options.Location, DefaultLocation)
 	options.RetryAfter, options.SyncWait = cmp.Or(options.RetryAfter, DefaultRetryAfter), cmp.Or(options.SyncWait, DefaultSyncWait)
 	s := &server{Options: options, ledger: l, telemetry: t}
+	s.limits.rate, s.limits.maxInFlight = options.RateLimit, cmp.Or(options.MaxInFlight, DefaultMaxInFlight)
 
 	const operations = "/subscriptions/{s}/providers/{ns}/locations/{l}"
 	const group = "/subscriptions/{s}/resourcegroups/{g}"
@@ -92,52 +94,6 @@ func foldPath(next http.Handler) http.Handler {
 	})
 }
 
-// serve is everything that happens around a handler: IDs, errors, the log line and metrics.
-func (s *server) serve(route string, handle handler) http.HandlerFunc {
-	return func(w http.ResponseWriter, raw *http.Request) {
-		start := time.Now()
-		r := s.newRequest(w, raw, route)
-		requestID := uuid.NewString()
-		w.Header().Set("X-Ms-Request-Id", requestID)
-		if r.origin.ClientRequestID != "" && strings.EqualFold(r.Header.Get("X-Ms-Return-Client-Request-Id"), "true") {
-			w.Header().Set("X-Ms-Client-Request-Id", r.Header.Get("X-Ms-Client-Request-Id"))
-		}
-
-		answer, err := protect(handle, r)
-		level, attributes := slog.LevelInfo, make([]slog.Attr, 0, 10)
-		if err != nil {
-			failure, ours := s.explain(r, err)
-			answer = failed(fitError(failure, r.described))
-			if attributes = append(attributes, slog.String("errorCode", failure.Code)); ours {
-				level, attributes = slog.LevelError, append(attributes, slog.Any("error", err))
-			}
-		}
-		answer.send(w)
-
-		took, method := time.Since(start), knownMethod(raw.Method)
-		s.telemetry.Requests.WithLabelValues(method, r.route, r.typeName, strconv.Itoa(answer.status)).Inc()
-		s.telemetry.RequestSeconds.WithLabelValues(method, r.route).Observe(took.Seconds())
-		if r.operationID != "" {
-			attributes = append(attributes, slog.String("operationId", r.operationID))
-		}
-		s.telemetry.Log.LogAttrs(raw.Context(), level, "request", append(attributes,
-			slog.String("method", method), slog.String("path", clip(raw.URL.Path, maxLoggedPath)), slog.Int("status", answer.status),
-			slog.Int64("micros", took.Microseconds()), slog.String("requestId", requestID),
-			slog.String("correlationId", r.origin.CorrelationID), slog.String("clientRequestId", r.origin.ClientRequestID))...)
-	}
-}
-
-const maxLoggedPath = 2048
-
-func protect(handle handler, r *request) (_ response, err error) {
-	defer func() {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
-		}
-	}()
-	return handle(r)
-}
-
 // explain turns any error into one for the customer, and says whether the cause is ours.
 func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 	if failure, ok := errors.AsType[*api.Error](err); ok {
@@ -147,7 +103,7 @@ func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 	case errors.Is(err, store.ErrConflict):
 		return api.Errorf(http.StatusTooManyRequests, "TooManyRequests", "", "Others keep changing the resource. Try again."), false
 	case errors.Is(err, store.ErrThrottled):
-		return api.Errorf(http.StatusTooManyRequests, "TooManyRequests", "", "The provider is busy. Try again."), true
+		return errBusy, true
 	case errors.Is(err, store.ErrUnavailable), errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return api.Errorf(http.StatusServiceUnavailable, "ServiceUnavailable", "", "The provider is unavailable for the moment. Try again."), r.Context().Err() == nil
 	}

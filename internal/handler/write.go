@@ -11,11 +11,7 @@ import (
 	"github.com/armature-rp/armature/internal/spec"
 )
 
-const (
-	// maxBlockers is how many of each type a refused DELETE names.
-	maxBlockers    = 10
-	maxIdentityURL = 4096
-)
+const maxIdentityURL = 4096
 
 // write serves PUT and PATCH.
 func (s *server) write(r *request) (response, error) {
@@ -80,7 +76,7 @@ func (s *server) delete(r *request) (response, error) {
 		return response{}, err
 	}
 	op, resource, err := s.change(r, t, func(c *lifecycle.Change, now *lifecycle.Snapshot) (*lifecycle.Operation, error) {
-		blockers, err := s.blockers(r, t, now.Resource)
+		blockers, err := s.ledger.Blockers(r.Context(), now.Resource)
 		if err != nil {
 			return nil, err
 		}
@@ -92,27 +88,6 @@ func (s *server) delete(r *request) (response, error) {
 		return response{status: t.endpoint.Delete.Status(http.StatusNoContent, http.StatusOK)}, nil
 	}
 	return s.answer(r, t, t.endpoint.Delete, asked, op, resource)
-}
-
-// blockers returns the IDs of some of a resource's children under `restrict`.
-func (s *server) blockers(r *request, t target, resource *lifecycle.Resource) (ids []string, _ error) {
-	for _, child := range t.typ.Children {
-		if !child.Restrict || resource == nil || resource.Deleting {
-			continue
-		}
-		page, err := s.ledger.Store.List(r.Context(), lifecycle.Collection(t.id.Child(child.Segment())), "", maxBlockers)
-		if err != nil {
-			return nil, err
-		}
-		for _, document := range page.Documents {
-			blocker, err := lifecycle.Decode[lifecycle.Resource](&document)
-			if err != nil {
-				return nil, err
-			}
-			ids = append(ids, blocker.Path)
-		}
-	}
-	return ids, nil
 }
 
 // ask gathers what lifecycle needs to know of a write to a route, which is nil if the spec lacks it.

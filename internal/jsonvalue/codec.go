@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -22,12 +23,15 @@ const MaxDepth = 64
 
 // Decode parses one JSON value and refuses duplicate keys. Its errors give a
 // position and a cause but quote no value, which could be a secret.
-func Decode(data []byte) (any, error) { return decode(data) }
+func Decode(data []byte) (any, error) { return decode(data, math.MaxInt) }
+
+// DecodeAtMost is Decode with a bound on the number of values, and so on memory.
+func DecodeAtMost(data []byte, values int) (any, error) { return decode(data, values) }
 
 // DecodeLenient is Decode with the last of two equal keys winning, as in the
 // tools that published specs were checked with.
 func DecodeLenient(data []byte) (any, error) {
-	return decode(data, jsontext.AllowDuplicateNames(true))
+	return decode(data, math.MaxInt, jsontext.AllowDuplicateNames(true))
 }
 
 // DecodeObject is Decode for a value that must be an object.
@@ -43,9 +47,13 @@ func DecodeObject(data []byte) (Object, error) {
 	return object, nil
 }
 
-func decode(data []byte, options ...jsontext.Options) (any, error) {
+func decode(data []byte, limit int, options ...jsontext.Options) (any, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), options...)
-	value, err := read(decoder)
+	left := limit
+	value, err := read(decoder, &left)
+	if left < 0 {
+		return nil, fmt.Errorf("it holds more than %d values", limit)
+	}
 	if err == nil {
 		if _, end := decoder.ReadToken(); end == io.EOF { //nolint:errorlint // A clean end is the bare value.
 			return value, nil
@@ -67,7 +75,10 @@ func decode(data []byte, options ...jsontext.Options) (any, error) {
 		bytes.Count(before, []byte("\n"))+1, len(before)-bytes.LastIndexByte(before, '\n'), err)
 }
 
-func read(decoder *jsontext.Decoder) (any, error) {
+func read(decoder *jsontext.Decoder, left *int) (any, error) {
+	if *left--; *left < 0 {
+		return nil, io.ErrShortBuffer
+	}
 	token, err := decoder.ReadToken()
 	if err != nil {
 		return nil, err
@@ -85,7 +96,7 @@ func read(decoder *jsontext.Decoder) (any, error) {
 	case '[':
 		items := []any{}
 		for decoder.PeekKind() != ']' {
-			item, err := read(decoder)
+			item, err := read(decoder, left)
 			if err != nil {
 				return nil, err
 			}
@@ -101,7 +112,7 @@ func read(decoder *jsontext.Decoder) (any, error) {
 				return nil, err
 			}
 			name := key.String()
-			if object[name], err = read(decoder); err != nil {
+			if object[name], err = read(decoder, left); err != nil {
 				return nil, err
 			}
 		}

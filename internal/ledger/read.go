@@ -106,6 +106,31 @@ func (l *Ledger) ActiveOperations(ctx context.Context, resources []*lifecycle.Re
 	return active, errs, nil
 }
 
+// Blockers returns the IDs of some of a resource's children under `restrict`. The resource can be nil.
+func (l *Ledger) Blockers(ctx context.Context, r *lifecycle.Resource) (ids []string, _ error) {
+	const maxOfAType = 10
+	if r == nil || r.Deleting {
+		return nil, nil
+	}
+	for _, child := range l.Env().TypeOf(r).Children {
+		if !child.Restrict {
+			continue
+		}
+		page, err := l.Store.List(ctx, lifecycle.Collection(r.ID.Child(child.Segment())), "", maxOfAType)
+		if err != nil {
+			return nil, err
+		}
+		for _, document := range page.Documents {
+			blocker, err := lifecycle.Decode[lifecycle.Resource](&document)
+			if err != nil {
+				return nil, err
+			}
+			ids = append(ids, blocker.Path)
+		}
+	}
+	return ids, nil
+}
+
 func ownerKeys(id api.ResourceID) []string {
 	if parent, nested := id.Parent(); nested {
 		return []string{lifecycle.SubscriptionKey, lifecycle.ResourceRef(parent).Key}

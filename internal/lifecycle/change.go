@@ -204,7 +204,7 @@ func (c *Change) start(s *Snapshot, verb Verb, origin Origin) *Operation {
 		r.Generation++
 		r.setState(map[Verb]string{Create: typ.States.Creating, Update: typ.States.Updating, Delete: typ.States.Deleting}[verb])
 	}
-	if verb == Create || verb == Update {
+	if op.Generation = r.Generation; verb == Create || verb == Update {
 		c.beginPower(s, op)
 	}
 	c.touch(r)

@@ -37,6 +37,8 @@ type Operation struct {
 	Verb   Verb   `json:"verb"`
 	Target string `json:"target"`
 	UID    string `json:"uid"`
+	// Generation is the resource's, once the operation has started.
+	Generation int64 `json:"generation"`
 	// Origin is the request that started it, or that started the work that did.
 	Origin  Origin   `json:"origin,omitzero"`
 	Callers []Caller `json:"callers,omitempty"`
@@ -84,6 +86,8 @@ type Origin struct {
 	APIVersion      string `json:"apiVersion,omitzero"`
 	CorrelationID   string `json:"correlationId,omitzero"`
 	ClientRequestID string `json:"clientRequestId,omitzero"`
+	// Trace is the request's span as a W3C traceparent, if tracing is on.
+	Trace string `json:"trace,omitzero"`
 }
 
 // derived is the origin of work that this request causes.

@@ -17,7 +17,7 @@ const Off = "off"
 
 const (
 	headerTimeout = 5 * time.Second
-	readTimeout   = 30 * time.Second
+	readTimeout   = 10 * time.Second
 	// writeTimeout covers a synchronous route's wait.
 	writeTimeout = 90 * time.Second
 	idleTimeout  = 2 * time.Minute

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,13 +26,14 @@ const adapterTokensVariable = "ARMATURE_ADAPTER_TOKENS"
 
 // Config is what every process is told.
 type Config struct {
-	Providers   []string
-	Host        provisioner.Host
-	Store       string
-	Kubeconfig  string
-	KeyFile     string
-	AdminListen string
-	Log         *slog.Logger
+	Providers    []string
+	Host         provisioner.Host
+	Store        string
+	Kubeconfig   string
+	OTLPEndpoint string
+	KeyFile      string
+	AdminListen  string
+	Log          *slog.Logger
 }
 
 // Service is a process that has loaded everything, and is yet to Run.
@@ -78,6 +80,13 @@ func (s *Service) open(ctx context.Context, config Config) error {
 	if len(config.Providers) == 0 {
 		return errors.New("--provider is required: a provider.yaml, or `builtin`")
 	}
+	if config.OTLPEndpoint != "" {
+		flush, err := s.Telemetry.Trace(ctx, config.OTLPEndpoint)
+		if err != nil {
+			return err
+		}
+		s.closers = append(s.closers, flush)
+	}
 	if s.host = config.Host; config.Kubeconfig != "" {
 		cluster, err := kubernetes.Connect(ctx, config.Kubeconfig, s.Telemetry.Log)
 		if err != nil {
@@ -111,6 +120,7 @@ func (s *Service) open(ctx context.Context, config Config) error {
 		}
 	}
 	routes := &admin.Admin{Ledger: s.Ledger, Telemetry: s.Telemetry, Health: health, AdapterTokens: tokens}
+	routes.Token, routes.Loopback = strings.TrimSpace(os.Getenv(admin.TokenVariable)), IsLoopback(config.AdminListen)
 	s.AdminAddress, err = s.Listen(Listener{Name: "admin", Flag: "--admin-listen", Address: config.AdminListen, Handler: routes.Handler()})
 	return err
 }

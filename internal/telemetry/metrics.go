@@ -5,12 +5,16 @@ package telemetry
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/lifecycle"
@@ -27,6 +31,9 @@ type Telemetry struct {
 	ProvisionerCalls *prometheus.CounterVec
 	StepErrors       *prometheus.CounterVec
 	Callbacks        *prometheus.CounterVec
+
+	// tracer is nil while tracing is off.
+	tracer trace.Tracer
 
 	operations       *prometheus.CounterVec
 	operationSeconds *prometheus.HistogramVec
@@ -121,4 +128,19 @@ func Describe(op *lifecycle.Operation) []slog.Attr {
 		slog.Bool("explicit", op.Explicit()),
 		slog.String("correlationId", op.Origin.CorrelationID), slog.String("clientRequestId", op.Origin.ClientRequestID),
 	}
+}
+
+// Audit writes a line that no log level holds back.
+func (t *Telemetry) Audit(attributes ...slog.Attr) {
+	record := slog.NewRecord(time.Now(), slog.LevelInfo, "audit", 0)
+	record.AddAttrs(attributes...)
+	_ = t.Log.Handler().Handle(context.Background(), record) // There is nowhere else to report it.
+}
+
+// Panic describes a panic. It keeps the value out of the log, as it could hold a secret.
+func Panic(value any) error {
+	if err, ok := value.(runtime.Error); ok {
+		return fmt.Errorf("panic: %w\n%s", err, debug.Stack())
+	}
+	return fmt.Errorf("panic with a %T\n%s", value, debug.Stack())
 }

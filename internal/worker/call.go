@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/telemetry"
 )
 
 // calls shields the backend from provisioners that hang or panic.
@@ -34,7 +33,7 @@ func (c *calls) call(ctx context.Context, typ *provider.Type, request api.Reques
 		err := errors.New("the provisioner ended its goroutine")
 		defer func() {
 			if value := recover(); value != nil {
-				err = panicError(value)
+				err = telemetry.Panic(value)
 			}
 			c.running.Delete(request.UID)
 			done <- err
@@ -47,12 +46,4 @@ func (c *calls) call(ctx context.Context, typ *provider.Type, request api.Reques
 	case <-ctx.Done():
 		return api.Response{}, fmt.Errorf("no answer within %s", timeout.Round(time.Millisecond))
 	}
-}
-
-// panicError keeps a panic's value out of the log, as it could hold a secret.
-func panicError(value any) error {
-	if err, ok := value.(runtime.Error); ok {
-		return fmt.Errorf("panic: %w\n%s", err, debug.Stack())
-	}
-	return fmt.Errorf("panic with a %T\n%s", value, debug.Stack())
 }

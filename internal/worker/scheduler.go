@@ -208,7 +208,7 @@ func (s *Scheduler) serve(ctx context.Context, it *item, woken bool) (_ Next, se
 func (s *Scheduler) step(ctx context.Context, task Task) (_ Next, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = panicError(value)
+			err = telemetry.Panic(value)
 		}
 	}()
 	return s.stepper.Step(ctx, task)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/ledger"
 	"github.com/armature-rp/armature/internal/lifecycle"
@@ -258,7 +260,17 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 	if !st.Holds(st.Partition, st.Token) {
 		return 0, errReplaced
 	}
-	answer, failure := st.call(ctx, env, op, request, timeout)
+	parent, attributes := "", []slog.Attr{slog.String("resource", request.ResourceID)}
+	if op != nil {
+		parent, attributes = op.Origin.Trace, telemetry.Describe(op)
+	}
+	traced, endSpan := st.Telemetry.Span(ctx, "provision "+string(request.Verb), parent, trace.SpanKindClient)
+	answer, failure := st.call(traced, env, op, request, timeout)
+	if failure != nil {
+		endSpan("no answer", attributes...)
+	} else {
+		endSpan("", attributes...)
+	}
 	if ctx.Err() != nil {
 		return 0, ctx.Err() // The backend is stopping, which is no failure of the provisioner's.
 	}
@@ -275,10 +287,6 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 		result = "error"
 	}
 	if unusable != nil {
-		attributes := []slog.Attr{slog.String("resource", request.ResourceID)}
-		if op != nil {
-			attributes = telemetry.Describe(op)
-		}
 		st.Telemetry.Log.LogAttrs(ctx, slog.LevelWarn, "provisioner call failed", append(attributes, slog.Any("error", unusable))...)
 	}
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +17,7 @@ import (
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/telemetry"
 )
 
 const (
@@ -25,20 +27,22 @@ const (
 )
 
 type webhook struct {
-	url    string
-	client *http.Client
+	url       string
+	tokenFile string
+	client    *http.Client
 }
 
 // New is the provider.Kind for `kind: webhook`.
 func New(_ *provider.Type, settings provider.Section) api.Provisioner {
-	settings.Only("kind", "url")
+	settings.Only("kind", "url", "tokenFile", "certFile", "keyFile", "caFile")
 	address := settings.Require("url")
 	if parsed, err := url.Parse(address.Text()); address.Present() && (err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https") {
 		address.Fault("expected an absolute http or https URL")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = idleConnections, idleConnections
-	return &webhook{url: address.Text(), client: &http.Client{
+	transport.DialTLSContext = tlsDialer(settings)
+	return &webhook{url: address.Text(), tokenFile: settings.Get("tokenFile").Path(), client: &http.Client{
 		Transport: transport,
 		// A request holds secrets, and goes only where provider.yaml says.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -57,6 +61,17 @@ func (w *webhook) Provision(ctx context.Context, call api.Request) (api.Response
 		return api.Response{}, errors.Unwrap(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
+	if parent := telemetry.Traceparent(ctx); parent != "" {
+		request.Header.Set("Traceparent", parent)
+	}
+	// The file is read each time, so that it can be rotated.
+	if w.tokenFile != "" {
+		token, err := os.ReadFile(w.tokenFile)
+		if err != nil {
+			return api.Response{}, err
+		}
+		request.Header.Set("Authorization", "Bearer "+string(bytes.TrimSpace(jsonvalue.UTF8(token))))
+	}
 	response, err := w.client.Do(request)
 	if err != nil {
 		return api.Response{}, fmt.Errorf("calling the webhook: %w", errors.Unwrap(err))

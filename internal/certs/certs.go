@@ -1,0 +1,42 @@
+// Package certs serves a certificate from files that can be replaced while it is in use.
+package certs
+
+import (
+	"crypto/tls"
+	"sync"
+	"time"
+)
+
+// recheck bounds how often handshakes read the files.
+const recheck = time.Second
+
+// Pair is a certificate and its key, each in a PEM file.
+type Pair struct {
+	CertFile, KeyFile string
+
+	mu      sync.Mutex
+	current *tls.Certificate
+	read    time.Time
+}
+
+// Get returns the newest pair that could be loaded. The two files are not
+// replaced in one step, so for a moment they may not match.
+func (p *Pair) Get() (*tls.Certificate, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.current == nil || time.Since(p.read) > recheck {
+		loaded, err := tls.LoadX509KeyPair(p.CertFile, p.KeyFile)
+		if p.read = time.Now(); err == nil {
+			p.current = &loaded
+		} else if p.current == nil {
+			return nil, err
+		}
+	}
+	return p.current, nil
+}
+
+// Server returns the configuration of a listener that presents the pair.
+func (p *Pair) Server() (*tls.Config, error) {
+	_, err := p.Get()
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.Get() }}, err
+}

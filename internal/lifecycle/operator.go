@@ -1,0 +1,59 @@
+package lifecycle
+
+import (
+	"net/http"
+
+	"github.com/armature-rp/armature/api"
+)
+
+// These are the changes that an operator can make.
+
+func refused(format string, args ...any) error {
+	return api.Errorf(http.StatusConflict, "Refused", "", format, args...)
+}
+
+// Retry starts a new operation that does what an ended one failed to. Blockers are as for Delete.
+func (c *Change) Retry(s *Snapshot, ended *Operation, blockers []string) (*Operation, error) {
+	switch r := s.Resource; {
+	case ended.Running() || ended.Status == api.Succeeded:
+		return nil, refused("The operation is %s; only a failed or canceled one can be retried.", ended.Status)
+	case ended.Verb == Action:
+		return nil, refused("An action's input is not kept, so its caller has to send it again.")
+	case r == nil || r.UID != ended.UID:
+		return nil, refused("The resource has been deleted since.")
+	case s.Active != nil:
+		return nil, refused("The resource is busy with operation %s.", s.Active.ID)
+	case r.Generation != ended.Generation:
+		return nil, refused("A later operation has been run on the resource.")
+	case ended.Verb == Delete && len(blockers)+len(r.Referrers) > 0:
+		return nil, blocked(r, append(blockers, r.Referrers...))
+	}
+	return c.start(s, ended.Verb, ended.Origin.derived()), nil
+}
+
+// Cancel ends a running operation. A cascade's delete is followed by another.
+func (c *Change) Cancel(s *Snapshot, id string) (*Operation, error) {
+	op := s.Operation(id)
+	if op == nil {
+		return nil, refused("The operation has already ended.")
+	}
+	if c.cancel(s, op, "an operator canceled it"); op.Verb == Delete && (s.Resource.Cascade != nil || s.orphaned() != "") {
+		s.Resource.Cascade = &Cascade{}
+		c.succeedDelete(s, op)
+	}
+	return op, nil
+}
+
+// ForceDelete removes a resource without its provisioner's word that the real thing is gone.
+func (c *Change) ForceDelete(s *Snapshot, hasChildren bool) error {
+	switch {
+	case !s.Resource.Deleting:
+		return refused("The resource is %s. Only one that is being deleted can be forced: send a DELETE first.", s.Resource.ProvisioningState)
+	case hasChildren || len(s.Resource.Referrers) > 0:
+		return refused("Other resources are under it or refer to it. Force those first.")
+	}
+	s.Active.LastFailure = "An operator forced the delete; the provisioner did not confirm it."
+	c.end(s, s.Active, api.Succeeded, nil)
+	c.drop(s)
+	return nil
+}
