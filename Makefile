@@ -20,7 +20,9 @@ WITH_COSMOS := test/cosmos/with-server.sh env
 KUBE_TOOLS := .tools/kube-1.34.3-etcd-3.4.16
 ARMATURE_KUBE_BIN ?= $(KUBE_TOOLS)/bin
 
-.PHONY: test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+DEPLOY_TOOLS := .tools/helm-4.2.0-bicep-0.29.47
+
+.PHONY: test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -56,6 +58,9 @@ test-specs: build $(OAV_TOOLS) ## Check real specs with oav and their SDKs (need
 test-kube: build $(ARMATURE_KUBE_BIN)/kube-apiserver ## Make HyperShift objects on a real API server (needs micromamba and ARMATURE_TESTDATA)
 	ARMATURE_KUBE_BIN=$(ARMATURE_KUBE_BIN) $(BLACK_BOX) -v ./kube
 
+test-deploy: build $(DEPLOY_TOOLS)/bin/promtool $(ARMATURE_KUBE_BIN)/kube-apiserver $(COSMOS_TOOLS) ## Check the chart, Bicep, alerts and dashboard (needs micromamba, Node.js, and promtool or Debian 12)
+	$(WITH_COSMOS) ARMATURE_DEPLOY_TOOLS=$(DEPLOY_TOOLS) ARMATURE_KUBE_BIN=$(ARMATURE_KUBE_BIN) $(BLACK_BOX) ./deploy
+
 test-docs: build ## Run the README's example (needs bash and curl)
 	$(BLACK_BOX) ./docs
 
@@ -88,6 +93,15 @@ $(GOLANGCI_LINT):
 $(KUBE_TOOLS)/bin/kube-apiserver:
 	@command -v micromamba >/dev/null || { echo "install micromamba, or set ARMATURE_KUBE_BIN to a folder with kube-apiserver and etcd" >&2; exit 1; }
 	micromamba create -y -q -p $(CURDIR)/$(KUBE_TOOLS) --override-channels -c conda-forge kubernetes-server=1.34.3 etcd=3.4.16
+
+$(DEPLOY_TOOLS)/bin/helm:
+	@command -v micromamba >/dev/null || { echo "install micromamba, which fetches helm and bicep" >&2; exit 1; }
+	micromamba create -y -q -p $(CURDIR)/$(DEPLOY_TOOLS) --override-channels -c conda-forge kubernetes-helm=4.2.0 bicep=0.29.47
+
+# conda-forge's prometheus has no promtool. Debian's is unpacked, since installing it would start a server.
+$(DEPLOY_TOOLS)/bin/promtool: | $(DEPLOY_TOOLS)/bin/helm
+	cd $(DEPLOY_TOOLS) && if command -v promtool; then ln -s "$$(command -v promtool)" bin/; else \
+	apt-get download 'prometheus=2.42.0*' && dpkg-deb -x prometheus_*.deb debian && cp debian/usr/bin/promtool bin/; fi
 
 $(COSMOS_TOOLS): $(COSMOS_SERVER)/package-lock.json
 	cd $(COSMOS_SERVER) && npm ci --no-audit --no-fund
