@@ -38,7 +38,7 @@ demo: build ## Create, update and delete a simulated cluster
 
 test: build ## Run the unit tests and the black-box suite (needs only Go)
 	go test $(RACE) ./...
-	$(BLACK_BOX) $(RACE) ./spine ./contract
+	$(BLACK_BOX) $(RACE) ./spine ./contract ./security
 
 test-cosmos: build $(COSMOS_TOOLS) ## Run the store contract and the black-box suites on Cosmos DB (needs Node.js)
 	node --test $(COSMOS_SERVER)/server.test.js

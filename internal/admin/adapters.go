@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"strings"
 
@@ -24,7 +25,8 @@ import (
 const (
 	workPageSize = 100
 	// maxReportBody leaves room for white space around a report of the largest size.
-	maxReportBody = 64 << 10
+	maxReportBody  = 64 << 10
+	maxAuditedPath = 2048
 )
 
 // AdapterTokens has the hash of each adapter's token, by name. Hashes are of one
@@ -61,33 +63,41 @@ func (a *Admin) adapterRoutes(router chi.Router) {
 	router.Put("/adapters/{name}/reports/*", a.asAdapter(a.putReport))
 }
 
-// asAdapter checks the caller's token, and writes what a route returns.
+// asAdapter checks the caller's token, writes what a route returns, and audits writes and refusals.
 func (a *Admin) asAdapter(route func(r *http.Request, adapter string) (any, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var body any
 		var err error
+		caller, status := "", http.StatusNoContent
 		if adapter := chi.URLParam(r, "name"); a.AdapterTokens.admit(adapter, r.Header.Get("Authorization")) {
-			r.Body = http.MaxBytesReader(w, r.Body, maxReportBody)
+			caller, r.Body = "adapter:"+adapter, http.MaxBytesReader(w, r.Body, maxReportBody)
 			body, err = route(r, adapter)
 		} else {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			err = api.Errorf(http.StatusUnauthorized, "Unauthorized", "", "Send this adapter's own token, as Authorization: Bearer TOKEN.")
 		}
+		var refusal *api.Error
+		if err != nil && !errors.As(err, &refusal) {
+			a.Telemetry.Log.Error("an adapter's request failed", "path", r.URL.Path, "error", err)
+			refusal = api.Errorf(http.StatusServiceUnavailable, "ServiceUnavailable", "", "The request could not be served. Try again.")
+		}
+		code := ""
+		if refusal != nil {
+			status, code, body = refusal.Status, refusal.Code, api.ErrorResponse{Error: refusal}
+		} else if body != nil {
+			status = http.StatusOK
+		}
+		if r.Method != http.MethodGet || refusal != nil && status != http.StatusNotFound {
+			a.Telemetry.Audit(slog.String("caller", caller), slog.String("method", r.Method),
+				slog.String("path", r.URL.Path[:min(len(r.URL.Path), maxAuditedPath)]), slog.Int("status", status), slog.String("errorCode", code))
+		}
 		w.Header().Set("Cache-Control", "no-store")
-		if err == nil && body == nil {
-			w.WriteHeader(http.StatusNoContent)
+		if body == nil {
+			w.WriteHeader(status)
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		if err != nil {
-			var refusal *api.Error
-			if !errors.As(err, &refusal) {
-				a.Telemetry.Log.Error("an adapter's request failed", "path", r.URL.Path, "error", err)
-				refusal = api.Errorf(http.StatusServiceUnavailable, "ServiceUnavailable", "", "The request could not be served. Try again.")
-			}
-			w.WriteHeader(refusal.Status)
-			body = api.ErrorResponse{Error: refusal}
-		}
+		w.WriteHeader(status)
 		_ = json.MarshalWrite(w, body, jsontext.AllowInvalidUTF8(true)) // It fails when the adapter has gone.
 	}
 }

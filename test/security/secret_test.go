@@ -1,0 +1,81 @@
+package security
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/armature-rp/armature/test/harness"
+)
+
+func TestSecretsAreFoundNowhereAndOutliveARotation(t *testing.T) {
+	const marker, plain, person = "hush-marker", "plain-marker", "someone@example.test"
+	s := start(t, "ARMATURE_LOG_LEVEL=debug")
+	mark := strings.NewReplacer("@", marker).Replace
+	s.world.Script(harness.Applies(), func(harness.Call) harness.Answer {
+		return harness.Answer{Status: "Succeeded", Properties: []byte(mark(`{"issued":"@"}`)), State: []byte(mark(`{"key":"@"}`))}
+	})
+	s.world.Script(func(c harness.Call) bool { return len(c.Action) > 0 }, func(harness.Call) harness.Answer {
+		return harness.Answer{Status: "Succeeded", Output: []byte(mark(`{"text":"@"}`))}
+	})
+	places := map[string]string{}
+	body := vaultWith(mark(`"note":"` + plain + `","password":"@","admin":{"password":"@"},"users":[{"password":"@"}],"byName":{"a":{"password":"@"}}`))
+	created := s.With("X-Ms-Arm-Resource-System-Data", `{"createdBy":"`+person+`"}`).With("X-Ms-Client-Principal-Name", person).Put(t, s.id, body)
+	s.Finish(t, created)
+	action := s.Send(t, "POST", s.id+"/rotate", mark(`{"text":"@"}`))
+	s.Finish(t, action)
+	assert.Contains(t, string(s.world.AwaitCall(t, func(c harness.Call) bool { return len(c.Action) > 0 }).Action), marker)
+	places["responses"] = created.Body + s.Get(t, s.id).Body + s.Get(t, s.subscription+vaults).Body + s.Get(t, action.StatusURL()).Body
+	for _, bad := range []string{`"password":"@@@@@"`, `"password":["@"]`, `"password":"@\x"`, `"password":@`, `"admin":"@"`} {
+		places["errors"] += s.Put(t, s.id, vaultWith(mark(bad))).Expect(t, http.StatusBadRequest).Body
+	}
+	for _, p := range []*harness.Process{s.frontend, s.backend} {
+		for _, route := range []string{"/metrics", "/api/resources", "/api/operations"} {
+			status, text := p.Admin(t, route)
+			require.Equal(t, http.StatusOK, status)
+			places[route] += text
+		}
+		p.Terminate(t)
+	}
+
+	ring := strings.TrimPrefix(s.deployment.Env[0], "ARMATURE_KEYS=")
+	s.deployment.Env = append(s.deployment.Env, "ARMATURE_KEYS="+strings.TrimSpace(run(t, nil, "key"))+","+ring)
+	frontend, backend := s.deployment.Frontend(t), s.deployment.Backend(t)
+	c := frontend.Client(apiVersion)
+	assert.Equal(t, marker, c.Get(t, action.ResultURL()).Text("text"))
+	c.Finish(t, c.Patch(t, s.id, `{"properties":{"note":"`+plain+`2"}}`))
+	applies := s.world.Calls(harness.Applies())
+	last := applies[len(applies)-1]
+	for _, field := range []string{"password", "admin.password", "users.0.password", "byName.a.password"} {
+		assert.Equal(t, marker, gjson.GetBytes(last.Resource, "properties."+field).Str, field)
+	}
+	assert.Contains(t, string(last.State), marker)
+
+	places["logs"] = s.frontend.Log() + s.backend.Log() + frontend.Log() + backend.Log()
+	for line := range strings.Lines(run(t, nil, "store", "export", "--store", s.deployment.Store)) {
+		payload, err := base64.StdEncoding.DecodeString(gjson.Get(line, "payload").Str)
+		require.NoError(t, err)
+		places["export"] += line + string(payload)
+	}
+	require.Contains(t, places["export"], plain, "the search must be able to find what is stored in the clear")
+	if database, ok := strings.CutPrefix(s.deployment.Store, "sqlite:"); ok {
+		files, err := filepath.Glob(database + "*")
+		require.NoError(t, err)
+		for _, file := range files {
+			places["database"] += harness.ReadFile(t, file)
+		}
+		require.True(t, strings.Contains(places["database"], plain))
+	}
+	for name, text := range places {
+		at := strings.Index(text, marker)
+		assert.Negative(t, at, "a secret is in %s: %.200q", name, text[max(0, at-100):])
+	}
+	assert.NotContains(t, fmt.Sprint(places["logs"], places["/metrics"]), person)
+}
