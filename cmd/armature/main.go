@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,16 @@ func main() {
 	}
 }
 
+// release is set by `make dist`. Any other build has its module's version.
+var release string
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}
+
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "armature",
@@ -27,6 +38,7 @@ func newRoot() *cobra.Command {
 		Long: "Turn an ARM API spec into a running resource provider.\n\n" +
 			"Each flag can also be set by a variable: --admin-listen is ARMATURE_ADMIN_LISTEN.",
 		Example:           "  armature demo\n  armature dev --provider openapi.json",
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return applyVariables(cmd.Flags()) },
@@ -34,6 +46,6 @@ func newRoot() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newDev(), newDemo(), newCheck(), newFrontend(), newBackend(), newStore(), newOps(), newResources(), newKey())
+	root.AddCommand(newDev(), newDemo(), newCheck(), newFrontend(), newBackend(), newStore(), newSubscription(), newOps(), newResources(), newKey())
 	return root
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/armature-rp/armature/internal/admin/console"
 	"github.com/armature-rp/armature/internal/ledger"
 	"github.com/armature-rp/armature/internal/telemetry"
 )
@@ -32,5 +33,7 @@ func (a *Admin) Handler() http.Handler {
 	router.Handle("/metrics", promhttp.HandlerFor(a.Telemetry.Registry, promhttp.HandlerOpts{}))
 	router.Group(a.adapterRoutes)
 	router.With(a.guard).Route("/api", a.operatorRoutes)
+	router.With(a.guard).Route("/console", console.Routes(a.Ledger))
+	router.Handle("/", http.RedirectHandler("/console/", http.StatusFound))
 	return router
 }

@@ -17,11 +17,12 @@ import (
 
 	"github.com/armature-rp/armature/api/openshift"
 	"github.com/armature-rp/armature/internal/dev"
+	"github.com/armature-rp/armature/internal/gateway"
 	"github.com/armature-rp/armature/internal/service"
 )
 
 const (
-	subscription = "/subscriptions/" + dev.Subscription
+	subscription = "/subscriptions/" + gateway.Subscription
 	cluster      = subscription + "/resourceGroups/demo/providers/Armature.OpenShift/hostedClusters/demo"
 	version      = "?api-version=2026-12-01"
 )
@@ -38,7 +39,7 @@ func Run(ctx context.Context, out io.Writer, delay time.Duration) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		return dev.Run(ctx, dev.Config{
-			Listen: "127.0.0.1:0", AdminListen: service.Off, DataDir: folder, SimulateDelay: delay, Log: slog.New(slog.DiscardHandler),
+			Listen: "127.0.0.1:0", TLSListen: service.Off, AdminListen: service.Off, DataDir: folder, SimulateDelay: delay, Log: slog.New(slog.DiscardHandler),
 			Ready: func(running dev.Running) {
 				group.Go(func() error { defer stop(); return play(ctx, newClient(running.Address, out)) })
 			},

@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/api/openshift"
+	"github.com/armature-rp/armature/internal/gateway"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/provisioner"
 	"github.com/armature-rp/armature/internal/spec"
 )
-
-// Subscription is the one that the printed lines use. Any other works too.
-const Subscription = "00000000-0000-0000-0000-000000000000"
 
 // Banner says what is served, with lines to paste.
 func (r Running) Banner(w io.Writer) {
@@ -30,7 +30,7 @@ func (r Running) Banner(w io.Writer) {
 		fmt.Fprintf(w, "  %s (%s)\n", typ.Name, how)
 	}
 	if r.AdminAddress != "" {
-		fmt.Fprintf(w, "\nHealth and metrics: http://%s/readyz, /metrics\n", r.AdminAddress)
+		fmt.Fprintf(w, "\nConsole: http://%s/console/\n", r.AdminAddress)
 	}
 	sample, ok := r.sample()
 	if r.Address == "" || !ok {
@@ -45,6 +45,30 @@ Try it from another terminal:
   curl -i -X DELETE "$URL"
 
 `, r.Address, sample.id, sample.version, quote(sample.body))
+	if r.TLSAddress != "" {
+		r.azLines(w, sample)
+	}
+}
+
+// azLines keep az's settings in the data folder, apart from the user's real login.
+func (r Running) azLines(w io.Writer, s sample) {
+	resource := fmt.Sprintf("-g demo --resource-type %s -n example", s.typ.Name)
+	fmt.Fprintf(w, `Or with the Azure CLI:
+
+  export REQUESTS_CA_BUNDLE=%s AZURE_CONFIG_DIR=%s
+  az cloud register -n armature --endpoint-resource-manager https://%s
+  az cloud set -n armature
+  az login --service-principal -u app -p anything --tenant adfs
+  az group create -n demo -l eastus
+  az resource create %[4]s --is-full-object --properties %[5]s
+  az resource show %[4]s
+  az resource list -g demo -o table
+  az resource tag %[4]s --tags team=demo
+`, quote(r.Certificate), quote(filepath.Join(filepath.Dir(r.Certificate), "az")), r.TLSAddress, resource, quote(s.body))
+	if i := slices.IndexFunc(s.typ.Actions(), func(a *provider.Action) bool { return a.Body == nil }); i >= 0 {
+		fmt.Fprintf(w, "  az resource invoke-action %s --action %s\n", resource, s.typ.Actions()[i].Name)
+	}
+	fmt.Fprintf(w, "  az resource delete %s\n  az group delete -n demo --yes\n\n", resource)
 }
 
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
@@ -62,7 +86,7 @@ func (r Running) sample() (best sample, ok bool) {
 		if !typ.Writable || typ.IsPool() || strings.Contains(typ.Path(), "/") || ok && (len(best.typ.Children) > 0 || len(typ.Children) == 0) {
 			continue
 		}
-		id := api.ResourceID{Subscription: Subscription, Group: "demo", Namespace: typ.Namespace.Name, Path: []string{typ.Path(), "example"}}
+		id := api.ResourceID{Subscription: gateway.Subscription, Group: "demo", Namespace: typ.Namespace.Name, Path: []string{typ.Path(), "example"}}
 		version := typ.Versions[len(typ.Versions)-1]
 		if endpoint := typ.Endpoint(version, id); endpoint != nil && endpoint.Put != nil {
 			best, ok = sample{id, typ, version, string(jsonvalue.Encode(sampleBody(endpoint.Body)))}, true

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/armature-rp/armature/internal/gateway"
 	"github.com/armature-rp/armature/internal/handler"
 	"github.com/armature-rp/armature/internal/notify"
 	"github.com/armature-rp/armature/internal/provider"
@@ -28,14 +30,14 @@ const (
 
 // Config has one field for each flag of `armature dev`.
 type Config struct {
-	Providers           []string
-	Store               string
-	Listen, AdminListen string
-	Kubeconfig          string
-	DataDir             string
-	SimulateDelay       time.Duration
-	NotifyHosts         []string
-	Log                 *slog.Logger
+	Providers                      []string
+	Store                          string
+	Listen, TLSListen, AdminListen string
+	Kubeconfig                     string
+	DataDir                        string
+	SimulateDelay                  time.Duration
+	NotifyHosts                    []string
+	Log                            *slog.Logger
 	// Ready is called once the listeners are bound.
 	Ready func(Running)
 }
@@ -43,15 +45,17 @@ type Config struct {
 // Running describes a process that is about to serve.
 type Running struct {
 	// An address is empty for a listener that is off.
-	Address, AdminAddress string
-	Store                 string
-	Table                 *provider.Table
+	Address, TLSAddress, AdminAddress string
+	// Certificate is the file that clients of TLSAddress are to trust.
+	Certificate string
+	Store       string
+	Table       *provider.Table
 }
 
 // Run serves until the context ends.
 func Run(ctx context.Context, config Config) error {
-	if !service.IsLoopback(config.Listen) {
-		return errors.New("dev trusts every caller, so --listen must be a loopback address")
+	if !service.IsLoopback(config.Listen) || !service.IsLoopback(config.TLSListen) {
+		return errors.New("dev trusts every caller, so --listen and --tls-listen must be loopback addresses")
 	}
 	hosts := notify.Hosts(config.NotifyHosts)
 	if err := hosts.Check(); err != nil {
@@ -76,12 +80,29 @@ func Run(ctx context.Context, config Config) error {
 			return err
 		}
 		routes := handler.New(s.Ledger, s.Telemetry, handler.Options{RetryAfter: retryAfter, NotifyHosts: hosts, AutoRegister: true})
-		address, err := s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: routes})
+		arm := gateway.New(s.Ledger, routes)
+		s.Go(arm.Run)
+		s.Reload(shared.Providers)
+		running, err := listen(s, config, arm)
 		if err == nil {
-			config.Ready(Running{Address: address, AdminAddress: s.AdminAddress, Store: shared.Store, Table: s.Ledger.Table.Load()})
+			running.AdminAddress, running.Store, running.Table = s.AdminAddress, shared.Store, s.Ledger.Table.Load()
+			config.Ready(running)
 		}
 		return err
 	})
+}
+
+func listen(s *service.Service, config Config, arm http.Handler) (running Running, err error) {
+	running.Address, err = s.Listen(service.Listener{Name: "api", Flag: "--listen", Address: config.Listen, Handler: arm})
+	if err != nil || config.TLSListen == service.Off {
+		return running, err
+	}
+	secure := service.Listener{Name: "tls", Flag: "--tls-listen", Address: config.TLSListen, Handler: arm}
+	if secure.TLS, running.Certificate, err = certificate(config.DataDir); err != nil {
+		return running, fmt.Errorf("--data-dir: %w", err)
+	}
+	running.TLSAddress, err = s.Listen(secure)
+	return running, err
 }
 
 // keep writes a private file, durably, unless it exists.

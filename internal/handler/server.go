@@ -65,7 +65,7 @@ func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler
 	const operations = "/subscriptions/{s}/providers/{ns}/locations/{l}"
 	const group = "/subscriptions/{s}/resourcegroups/{g}"
 	router := chi.NewRouter()
-	router.Use(foldPath)
+	router.Use(FoldPath)
 	router.Put("/subscriptions/{s}", s.serve("subscription", s.putSubscription))
 	router.Get(operations+"/operationstatuses/{id}", s.serve("operationStatus", s.operationStatus))
 	router.Get(operations+"/operationresults/{id}", s.serve("operationResult", s.operationResult))
@@ -86,8 +86,8 @@ func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler
 	return router
 }
 
-// foldPath has chi route on the path in lower case, without empty segments.
-func foldPath(next http.Handler) http.Handler {
+// FoldPath has chi route on the path in lower case, without empty segments.
+func FoldPath(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		chi.RouteContext(r.Context()).RoutePath = "/" + strings.ToLower(strings.Join(Segments(r.URL), "/"))
 		next.ServeHTTP(w, r)

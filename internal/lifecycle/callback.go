@@ -11,10 +11,10 @@ func (c *Change) Delivered(callback *Callback, failed []Caller) (abandoned bool)
 	callback.Callers = failed
 	callback.Attempts++
 	callback.Due = c.Now.Add(c.Backoff(callback.Attempts, 500*time.Millisecond, 10*time.Minute))
-	c.touch(callback)
+	c.Save(callback)
 	abandoned = len(failed) > 0 && callback.Due.After(callback.Status.EndTime.Add(callbackPatience))
 	if len(failed) == 0 || abandoned {
-		c.remove(callback)
+		c.Remove(callback)
 	}
 	return abandoned
 }

@@ -90,15 +90,17 @@ type Change struct {
 	removed []document
 }
 
-// touch marks a document as changed. However often, it is written once.
-func (c *Change) touch(d document) {
+// Save writes a document, edited or not, on condition that nobody else has. However
+// often it is saved, it is written once.
+func (c *Change) Save(d document) {
 	if !slices.Contains(c.touched, d) {
 		c.touched = append(c.touched, d)
 	}
 }
 
-func (c *Change) remove(d document) {
-	c.touch(d)
+// Remove deletes a document.
+func (c *Change) Remove(d document) {
+	c.Save(d)
 	c.removed = append(c.removed, d)
 }
 
@@ -161,11 +163,11 @@ func (c *Change) Stamp(s *Snapshot) {
 		return
 	}
 	if s.Resource == nil {
-		c.touch(s.Subscription)
+		c.Save(s.Subscription)
 		return
 	}
-	if c.touch(s.Resource); s.Active != nil && s.Active.Verb != Create {
-		c.touch(s.Active) // See Guard.
+	if c.Save(s.Resource); s.Active != nil && s.Active.Verb != Create {
+		c.Save(s.Active) // See Guard.
 	}
 }
 
@@ -207,8 +209,8 @@ func (c *Change) start(s *Snapshot, verb Verb, origin Origin) *Operation {
 	if op.Generation = r.Generation; verb == Create || verb == Update {
 		c.beginPower(s, op)
 	}
-	c.touch(r)
-	c.touch(op)
+	c.Save(r)
+	c.Save(op)
 	c.Started = append(c.Started, op)
 	return op
 }
@@ -232,8 +234,8 @@ func (c *Change) end(s *Snapshot, op *Operation, status api.Status, failure *api
 		s.Actions = slices.DeleteFunc(slices.Clone(s.Actions), func(other *Operation) bool { return other == op })
 		r.Actions = slices.DeleteFunc(r.Actions, func(id string) bool { return id == op.ID })
 	}
-	c.touch(r)
-	c.touch(op)
+	c.Save(r)
+	c.Save(op)
 	c.Ended = append(c.Ended, op)
 
 	callback := &Callback{Status: op.StatusAt("")}
@@ -244,7 +246,7 @@ func (c *Change) end(s *Snapshot, op *Operation, status api.Status, failure *api
 	}
 	if len(callback.Callers) > 0 {
 		callback.Ref, callback.Due = store.Ref{Partition: op.Partition, Key: CallbackPrefix + op.ID}, c.Now
-		c.touch(callback)
+		c.Save(callback)
 	}
 }
 
@@ -272,7 +274,7 @@ func (c *Change) expose(s *Snapshot, op *Operation, caller *Caller) error {
 		return inProgress(s.Resource, op)
 	}
 	op.Callers = append(op.Callers, added)
-	c.touch(op)
+	c.Save(op)
 	return nil
 }
 

@@ -102,7 +102,7 @@ func (f *FanOut) Need(dependant *Resource) Need {
 // Start gives a dependant its operation, or claims the one that it already has.
 func (c *Change) Start(f *FanOut, dependant *Resource, active *Operation) {
 	s := f.snapshot(dependant, active)
-	if c.touch(dependant); !f.dooms(dependant) {
+	if c.Save(dependant); !f.dooms(dependant) {
 		if dependant.Follow = (&Cascade{By: f.ID}); active == nil {
 			c.start(s, Update, f.origin)
 		}
@@ -115,7 +115,7 @@ func (c *Change) Start(f *FanOut, dependant *Resource, active *Operation) {
 	case active.NotBefore.After(c.Now):
 		// A new delete of the owner is a reason to try again at once.
 		active.NotBefore = time.Time{}
-		c.touch(active)
+		c.Save(active)
 	}
 }
 
@@ -124,9 +124,9 @@ func (c *Change) Start(f *FanOut, dependant *Resource, active *Operation) {
 // as two resources of the largest size do not fit in one commit.
 func (c *Change) Guard(f *FanOut) {
 	if f.Owner.Resource == nil {
-		c.touch(f.Owner.Subscription)
+		c.Save(f.Owner.Subscription)
 	} else {
-		c.touch(f.Owner.Active)
+		c.Save(f.Owner.Active)
 	}
 }
 
@@ -150,7 +150,7 @@ func (c *Change) Tally(f *FanOut, pass Pass) {
 	op := f.Owner.Active
 	if sub := f.Owner.Subscription; op == nil {
 		if count(&sub.Sweep.Children) || pass.Remaining == 0 {
-			c.touch(sub)
+			c.Save(sub)
 		}
 		if pass.Remaining == 0 {
 			sub.Sweep = nil
@@ -183,6 +183,6 @@ func (c *Change) Tally(f *FanOut, pass Pass) {
 	// The owner's own work counts as one more.
 	done := float64(op.Children.Total-op.Children.Remaining) / float64(op.Children.Total+1)
 	op.Percent, op.WaitingFor = math.Floor(100*done), waitingFor
-	c.touch(f.Owner.Resource)
-	c.touch(op)
+	c.Save(f.Owner.Resource)
+	c.Save(op)
 }

@@ -37,9 +37,6 @@ func (c *Change) Discard(s *Snapshot, reason string) {
 // Fulfil ends a resource's writing operation without its provisioner.
 func (c *Change) Fulfil(s *Snapshot) { c.succeed(s, s.Active) }
 
-// Save writes a resource that has been edited, or makes the commit conditional on one that has not.
-func (c *Change) Save(r *Resource) { c.touch(r) }
-
 // refer lists a new pool on its template, in the commit that creates it. So the
 // template cannot be deleted in between.
 func (c *Change) refer(s *Snapshot) error {
@@ -50,7 +47,7 @@ func (c *Change) refer(s *Snapshot) error {
 		return api.Errorf(http.StatusConflict, "TooManyReferences", "properties.templateId", "A template can serve at most %d pools.", maxReferrers)
 	}
 	s.Template.Referrers, s.Resource.Uses = append(s.Template.Referrers, s.Resource.Path), s.Template.Path
-	c.touch(s.Template)
+	c.Save(s.Template)
 	return nil
 }
 
@@ -58,6 +55,6 @@ func (c *Change) refer(s *Snapshot) error {
 func (c *Change) release(s *Snapshot) {
 	if s.Template != nil && s.Resource.Uses != "" {
 		s.Template.Referrers = slices.DeleteFunc(s.Template.Referrers, func(path string) bool { return RefOf(path) == s.Resource.Ref })
-		c.touch(s.Template)
+		c.Save(s.Template)
 	}
 }

@@ -17,7 +17,7 @@ func (c *Change) NameInstance(stored *Instance) *Instance {
 	if stored == nil {
 		stored = &Instance{ID: c.NewID()}
 		stored.Ref = InstanceRef
-		c.touch(stored)
+		c.Save(stored)
 	}
 	return stored
 }

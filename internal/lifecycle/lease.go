@@ -65,14 +65,14 @@ func (c *Change) Balance(l *Leases, backend string, term time.Duration, idle fun
 		}
 	}
 	if l.Backends[backend].Sub(c.Now) < term*2/3 {
-		c.touch(l)
+		c.Save(l)
 		l.Backends[backend] = c.Now.Add(term)
 	}
 	held, share := l.Held(backend), l.share(backend)
 	for _, shard := range held[min(share, len(held)):] {
 		if idle(shard) {
 			l.Shards[shard] = Lease{}
-			c.touch(l)
+			c.Save(l)
 		} else {
 			draining = append(draining, shard)
 		}
@@ -82,7 +82,7 @@ func (c *Change) Balance(l *Leases, backend string, term time.Duration, idle fun
 		for _, shard := range free[:min(share-len(held), len(free))] {
 			l.Shards[shard] = Lease{backend, token}
 		}
-		c.touch(l)
+		c.Save(l)
 	}
 	return l, draining
 }
@@ -93,5 +93,5 @@ func (c *Change) Leave(l *Leases, backend string) {
 	for _, shard := range l.Held(backend) {
 		l.Shards[shard] = Lease{}
 	}
-	c.touch(l)
+	c.Save(l)
 }

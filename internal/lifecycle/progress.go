@@ -157,8 +157,8 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 		return 0, failure
 	case failure != nil:
 		op.Failures, op.Streak, op.LastFailure = op.Failures+1, op.Streak+1, clip(failure.Error())
-		c.touch(r)
-		c.touch(op)
+		c.Save(r)
+		c.Save(op)
 		return c.Backoff(op.Streak, 250*time.Millisecond, time.Minute), failure
 	case answer.Status == api.InProgress:
 		percent := op.Percent
@@ -175,8 +175,8 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 		return 0, nil
 	case op.Verb == Update && c.TypeOf(r).HasFollowers():
 		op.Provisioned, op.Streak = true, 0
-		c.touch(r)
-		c.touch(op)
+		c.Save(r)
+		c.Save(op)
 	default:
 		c.succeed(s, op)
 	}
@@ -191,7 +191,7 @@ func (c *Change) Record(s *Snapshot, call api.Request, answer api.Response, fail
 // a settled one due. The caller keeps the state within its limit.
 func (c *Change) SaveState(r *Resource, state []byte) {
 	r.State, r.ObserveAt = c.Keys.Seal(state, binding(r.UID, "state")), c.Now
-	c.touch(r)
+	c.Save(r)
 }
 
 // drop removes a resource whose delete has ended.
@@ -200,15 +200,15 @@ func (c *Change) drop(s *Snapshot) {
 		c.cancel(s, action, "the resource was deleted")
 	}
 	c.release(s)
-	c.remove(s.Resource)
+	c.Remove(s.Resource)
 	*s = Snapshot{}
 }
 
 func (c *Change) progress(s *Snapshot, op *Operation, percent float64, waitingFor string) {
 	if op.Percent != percent || op.WaitingFor != waitingFor || op.Streak != 0 {
 		op.Percent, op.WaitingFor, op.Streak = percent, waitingFor, 0
-		c.touch(s.Resource) // Every commit is conditional on the document that carries the lease.
-		c.touch(op)
+		c.Save(s.Resource) // Every commit is conditional on the document that carries the lease.
+		c.Save(op)
 	}
 }
 
@@ -220,7 +220,7 @@ func (c *Change) observeAfter(r *Resource, answer api.Response) {
 	// A look that was asked for stays booked while wakes come early, unless they bring news.
 	if !at.Equal(r.ObserveAt) && (!c.Empty() || !r.ObserveAt.After(c.Now) || !at.IsZero() && at.Before(r.ObserveAt)) {
 		r.ObserveAt = at
-		c.touch(r)
+		c.Save(r)
 	}
 }
 
@@ -252,7 +252,7 @@ func (c *Change) absorb(r *Resource, answer api.Response, current bool, op *Oper
 	}
 	if state != nil && !bytes.Equal(state, saved) {
 		r.State = c.Keys.Seal(state, binding(r.UID, "state"))
-		c.touch(r)
+		c.Save(r)
 	}
 	if op != nil && op.Verb == Action && answer.Status == api.Succeeded {
 		op.Output = c.Keys.Seal(output, op.binding("output"))
@@ -310,7 +310,7 @@ func (c *Change) report(r *Resource, raw []byte) error {
 		return fmt.Errorf("the answer's properties make the resource larger than %d bytes", maxStoredBytes)
 	}
 	*r = updated
-	c.touch(r)
+	c.Save(r)
 	return nil
 }
 

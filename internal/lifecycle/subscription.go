@@ -59,7 +59,7 @@ func (c *Change) Notify(sub *Subscription, id string, notification Notification,
 	}
 	sub.Notification = notification
 	sub.Suspended = sub.State == api.Suspended || sub.Suspended && sub.State != api.Registered
-	c.touch(sub)
+	c.Save(sub)
 	return sub
 }
 

@@ -54,6 +54,6 @@ func Dev(t testing.TB, flags ...string) *Process {
 	t.Helper()
 	return start(t, nil, slices.Concat([]string{
 		"dev", "--store", StoreURL(t), "--data-dir", t.TempDir(),
-		"--listen", anyPort, "--admin-listen", anyPort, "--log-format", "json",
+		"--listen", anyPort, "--tls-listen", anyPort, "--admin-listen", anyPort, "--log-format", "json",
 	}, flags))
 }

@@ -88,7 +88,7 @@ func testCheck(t *testing.T, kube *kubetest.Server) {
 		`{id: custom, template: {apiVersion: hypershift.openshift.io/v1beta1, kind: NodePool, spec: {release: {imgae: "${name}"}}}}`,
 		`{id: described, template: {apiVersion: apps/v1, kind: Deployment, spec: {strategy: {tpye: Recreate}}}}`,
 		`{id: unknown, template: {apiVersion: example.com/v1, kind: Missing}}`)
-	for _, command := range [][]string{{"check", misspelt}, {"dev", "--provider", misspelt, "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"}} {
+	for _, command := range [][]string{{"check", misspelt}, {"dev", "--provider", misspelt, "--tls-listen", "off", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"}} {
 		code, output = harness.Run(t, nil, append(command, "--kubeconfig", kube.Kubeconfig)...)
 		assert.NotZero(t, code, output)
 		for _, want := range []string{"metadata.lables", "spec.release.imgae", "spec.strategy.tpye", "Missing"} {

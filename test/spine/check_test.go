@@ -135,7 +135,7 @@ func TestAllFaultsComeAtOnceFromCheckAndAtStartUp(t *testing.T) {
 		{"check", provider},
 		slices.Concat([]string{"frontend", "--listen", "127.0.0.1:0", "--auth", "none"}, server),
 		slices.Concat([]string{"backend"}, server),
-		slices.Concat([]string{"dev", "--listen", "127.0.0.1:0"}, server),
+		slices.Concat([]string{"dev", "--listen", "127.0.0.1:0", "--tls-listen", "off"}, server),
 	} {
 		t.Run(args[0], func(t *testing.T) {
 			code, output := harness.Run(t, deployment.Env, args...)

@@ -1,0 +1,106 @@
+// Package console is the read-only web view on the admin listener. It is rendered
+// on the server, and loads nothing from anywhere else.
+package console
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"html/template"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/ledger"
+)
+
+//go:embed pages.html console.css console.js
+var files embed.FS
+
+var pages = template.Must(template.New("").Funcs(template.FuncMap{
+	"link": resourceLink,
+	"name": path.Base,
+	"type": func(id string) string { return path.Base(path.Dir(id)) },
+	"tone": tone,
+	"when": func(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") },
+	"took": func(start, end time.Time) string { return end.Sub(start).Round(100 * time.Millisecond).String() },
+	"sub":  func(a, b int) int { return a - b },
+}).ParseFS(files, "pages.html"))
+
+// tone picks a state's colour. The state is always spelt out beside it.
+func tone(state any) string {
+	switch text := template.HTMLEscaper(state); text {
+	case "Succeeded", "Registered", "True":
+		return "good"
+	case "Failed", "Deleted":
+		return "bad"
+	case "Canceled", "Unregistered", "False", "Unknown":
+		return "quiet"
+	case "Warned", "Suspended":
+		return "warn"
+	}
+	return "busy"
+}
+
+// page is a template's name and data.
+type page struct {
+	Template, Title string
+	Data            any
+}
+
+type console struct{ ledger *ledger.Ledger }
+
+// Routes mounts the console under /console.
+func Routes(l *ledger.Ledger) func(chi.Router) {
+	c := console{l}
+	return func(router chi.Router) {
+		router.Get("/", render(c.home))
+		router.Get("/subscription", render(c.subscription))
+		router.Get("/resource", render(c.resource))
+		router.Get("/search", render(c.search))
+		router.Get("/{file:console\\.(css|js)}", func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, chi.URLParam(r, "file")) })
+	}
+}
+
+func render(load func(*http.Request) (page, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		shown, err := load(r)
+		status := http.StatusOK
+		if failure, ok := errors.AsType[*api.Error](err); ok {
+			shown, status = page{"problem", "Not found", failure.Message}, failure.Status
+		} else if err != nil {
+			shown, status = page{"problem", "The store could not be read", err.Error()}, http.StatusServiceUnavailable
+		}
+		var body bytes.Buffer
+		if err := pages.ExecuteTemplate(&body, shown.Template, shown); err != nil {
+			http.Error(w, err.Error(), http.StatusInternalServerError)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=utf-8")
+		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'; base-uri 'none'")
+		w.Header().Set("Cache-Control", "no-store")
+		w.WriteHeader(status)
+		_, _ = body.WriteTo(w) // The browser may have gone.
+	}
+}
+
+// more returns the link to a listing's next page, or nothing at its end.
+func more(r *http.Request, key, next string) string {
+	if next == "" {
+		return ""
+	}
+	query := r.URL.Query()
+	query.Set(key, next)
+	return "?" + query.Encode()
+}
+
+func notFound(what string) error {
+	return api.Errorf(http.StatusNotFound, "NotFound", "", "There is no %s.", strings.TrimSpace(what))
+}
+
+func resourceLink(id string) string { return "/console/resource?id=" + url.QueryEscape(id) }
