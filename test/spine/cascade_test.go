@@ -27,6 +27,9 @@ func TestALargeSubscriptionIsDeletedInMidCreate(t *testing.T) {
 types:
   hostedClusters:
     provisioner: {kind: webhook, url: %[2]q}
+  clusterTemplates: {provisioner: {kind: none}}
+  clusterPools: {provisioner: {kind: none}}
+  clusterPools/claims: {provisioner: {kind: none}}
   hostedClusters/nodePools:
     provisioner: {kind: webhook, url: %[2]q}
 `, harness.Path("api/openshift/openapi/"+openShiftVersion+".json"), world.URL))
