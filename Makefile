@@ -22,7 +22,7 @@ ARMATURE_KUBE_BIN ?= $(KUBE_TOOLS)/bin
 
 DEPLOY_TOOLS := .tools/helm-4.2.0-bicep-0.29.47
 
-.PHONY: test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+.PHONY: test-clients test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -60,6 +60,9 @@ test-kube: build $(ARMATURE_KUBE_BIN)/kube-apiserver ## Make HyperShift objects 
 
 test-deploy: build $(DEPLOY_TOOLS)/bin/promtool $(ARMATURE_KUBE_BIN)/kube-apiserver $(COSMOS_TOOLS) ## Check the chart, Bicep, alerts and dashboard (needs micromamba, Node.js, and promtool or Debian 12)
 	$(WITH_COSMOS) ARMATURE_DEPLOY_TOOLS=$(DEPLOY_TOOLS) ARMATURE_KUBE_BIN=$(ARMATURE_KUBE_BIN) $(BLACK_BOX) ./deploy
+
+test-clients: build ## Drive dev with the Azure CLI, and the console with a browser (needs az and chromium)
+	$(BLACK_BOX) ./clients
 
 test-docs: build ## Run the README's example (needs bash and curl)
 	$(BLACK_BOX) ./docs

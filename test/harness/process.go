@@ -27,6 +27,7 @@ type Process struct {
 	args, env []string
 	dir       string
 	log       logBuffer // stderr, across restarts
+	out       logBuffer // stdout, likewise
 
 	cmd    *exec.Cmd
 	exited chan struct{}
@@ -64,7 +65,7 @@ func (p *Process) launch(t testing.TB) {
 	t.Helper()
 	earlier := len(p.Log())
 	cmd := command(context.Background(), p.dir, p.env, p.args)
-	cmd.Stderr = &p.log
+	cmd.Stdout, cmd.Stderr = &p.out, &p.log
 	require.NoError(t, cmd.Start())
 	exited := make(chan struct{})
 	p.cmd, p.exited = cmd, exited
@@ -120,6 +121,9 @@ func (p *Process) URL() string { return "http://" + p.Address("api") }
 
 // Log is everything that the process has written to stderr.
 func (p *Process) Log() string { return p.log.String() }
+
+// Output is everything that the process has written to stdout.
+func (p *Process) Output() string { return p.out.String() }
 
 // Admin GETs a path from the admin listener.
 func (p *Process) Admin(t testing.TB, path string) (status int, body string) {

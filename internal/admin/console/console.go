@@ -28,9 +28,17 @@ var pages = template.Must(template.New("").Funcs(template.FuncMap{
 	"type": func(id string) string { return path.Base(path.Dir(id)) },
 	"tone": tone,
 	"when": func(t time.Time) string { return t.UTC().Format("Jan 2 15:04:05") },
-	"took": func(start, end time.Time) string { return end.Sub(start).Round(100 * time.Millisecond).String() },
+	"took": took,
 	"sub":  func(a, b int) int { return a - b },
 }).ParseFS(files, "pages.html"))
+
+func took(start, end time.Time) time.Duration {
+	elapsed := end.Sub(start)
+	if elapsed < time.Second {
+		return elapsed.Round(time.Millisecond)
+	}
+	return elapsed.Round(100 * time.Millisecond)
+}
 
 // tone picks a state's colour. The state is always spelt out beside it.
 func tone(state any) string {

@@ -1,0 +1,93 @@
+package spine
+
+import (
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/armature-rp/armature/test/harness"
+)
+
+func TestTheStandInForARM(t *testing.T) {
+	t.Parallel()
+	world := harness.NewWorld(t)
+	provider := harness.WriteFile(t, t.TempDir(), "provider.yaml", widgetProvider(harness.Path(widgetSpec), world.URL))
+	dev := harness.Dev(t, "--provider", provider)
+	client := dev.Client(apiVersion)
+	newIDs := func() (group, widget string) {
+		subscription := harness.NewSubscription()
+		return subscription + "/resourceGroups/group", widgetID(subscription, "one")
+	}
+
+	t.Run("a group's delete comes back to a resource that refuses", func(t *testing.T) {
+		group, widget := newIDs()
+		lock, neighbor := widget+"/locks/l", widgetsIn(subscriptionOf(widget), "other")+"/one"
+		client.Create(t, widget, widgetBody)
+		client.Create(t, neighbor, widgetBody)
+		client.Create(t, lock, childBody)
+		client.Delete(t, widget).Expect(t, http.StatusConflict)
+		stop := world.Fail(harness.Deletes(lock), "Stuck", "It will not come off.")
+		deleted := client.Delete(t, group).Expect(t, http.StatusAccepted)
+		harness.Await(t, "a second try", func() bool { return len(world.Calls(harness.Deletes(lock))) > 1 })
+		client.Get(t, deleted.ResultURL()).Expect(t, http.StatusAccepted)
+		client.Put(t, widget+"2", widgetBody).ExpectError(t, http.StatusConflict, "ResourceGroupBeingDeleted")
+
+		stop()
+		client.AwaitGone(t, group)
+		client.Get(t, deleted.ResultURL()).Expect(t, http.StatusOK)
+		assert.Equal(t, []string{neighbor}, world.Things(subscriptionOf(widget)))
+	})
+	t.Run("HEAD tells what exists", func(t *testing.T) {
+		group, widget := newIDs()
+		expect := func(status int) {
+			for _, target := range []string{group, widget} {
+				response, err := client.Try(t.Context(), http.MethodHead, target, "")
+				require.NoError(t, err)
+				response.Expect(t, status)
+			}
+		}
+		expect(http.StatusNotFound)
+		client.Create(t, widget, widgetBody)
+		expect(http.StatusNoContent)
+	})
+	t.Run("deployments are not supported", func(t *testing.T) {
+		group, _ := newIDs()
+		for _, scope := range []string{group, subscriptionOf(group)} {
+			client.Put(t, scope+"/providers/Microsoft.Resources/deployments/d", "{}").ExpectError(t, http.StatusBadRequest, "DeploymentsNotSupported")
+		}
+	})
+	t.Run("subscription set sends a notification", func(t *testing.T) {
+		_, widget := newIDs()
+		set := func(state string) (int, string) {
+			return harness.Run(t, nil, "subscription", "set", filepath.Base(subscriptionOf(widget)), state, "--url", dev.URL())
+		}
+		code, output := set("Suspended")
+		require.Zero(t, code, output)
+		client.Put(t, widget, widgetBody).ExpectError(t, http.StatusConflict, "InvalidSubscriptionState")
+		code, output = set("Asleep")
+		assert.NotZero(t, code, output)
+		code, output = set("Registered")
+		require.Zero(t, code, output)
+		client.Create(t, widget, widgetBody)
+	})
+}
+
+func TestDevReloadsAndOutlivesABrokenEdit(t *testing.T) {
+	t.Parallel()
+	dir, good := t.TempDir(), widgetProvider(harness.Path(widgetSpec), harness.NewWorld(t).URL)
+	dev := harness.Dev(t, "--provider", harness.WriteFile(t, dir, "provider.yaml", good))
+	client, subscription := dev.Client(apiVersion), harness.NewSubscription()
+	edit := func(text, logged string) {
+		harness.WriteFile(t, dir, "provider.yaml", text)
+		harness.Await(t, logged+" in the log", func() bool { return strings.Contains(dev.Log(), logged) })
+	}
+
+	edit(good+"misspelt: true\n", "misspelt")
+	client.Create(t, widgetID(subscription, "one"), widgetBody)
+	edit(good+"locations: [westus]\n", "provider reloaded")
+	assert.Equal(t, []string{"location"}, client.Put(t, widgetID(subscription, "two"), widgetBody).Expect(t, http.StatusBadRequest).Targets())
+}
