@@ -10,6 +10,15 @@ BLACK_BOX = ARMATURE_BINARY=bin/armature go test -C test -count=1
 SPEC := api/openshift
 SPEC_TOOLS := $(SPEC)/node_modules/.package-lock.json
 
+# The starter pins the same TypeSpec, so a copy of it in $$copy is compiled with the tools in $(SPEC).
+STARTER := internal/starter/files
+COMPILE_STARTER = copy=$$(mktemp -d $(CURDIR)/$(SPEC)/.starter-XXXXXX) && trap 'rm -rf "$$copy"' EXIT && \
+	cp $(STARTER)/main.tsp $(STARTER)/tspconfig.yaml "$$copy" && (cd $(SPEC) && npx tsp compile "$$copy")
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+DIST ?= dist
+ARCHIVE = armature-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
+
 OAV := test/specs/oav
 OAV_TOOLS := $(OAV)/node_modules/.package-lock.json
 
@@ -22,13 +31,18 @@ ARMATURE_KUBE_BIN ?= $(KUBE_TOOLS)/bin
 
 DEPLOY_TOOLS := .tools/helm-4.2.0-bicep-0.29.47
 
-.PHONY: test-clients test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+.PHONY: test-clients dist test-install test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/armature
 	go build -o bin/armature ./cmd/armature
+
+dist: ## Build a static archive for this platform in dist/
+	CGO_ENABLED=0 go build -ldflags "-s -w -X main.release=$(VERSION)" -o "$(DIST)/$(ARCHIVE)/armature" ./cmd/armature
+	cp -R README.md docs "$(DIST)/$(ARCHIVE)"
+	cd "$(DIST)" && tar -czf $(ARCHIVE).tar.gz $(ARCHIVE) && rm -r $(ARCHIVE)
 
 run: build ## Serve the built-in provider on SQLite
 	bin/armature dev
@@ -64,8 +78,11 @@ test-deploy: build $(DEPLOY_TOOLS)/bin/promtool $(ARMATURE_KUBE_BIN)/kube-apiser
 test-clients: build ## Drive dev with the Azure CLI, and the console with a browser (needs az and chromium)
 	$(BLACK_BOX) ./clients
 
-test-docs: build ## Run the README's example (needs bash and curl)
+test-docs: build ## Run the commands in the README and the tutorials (needs bash, curl and Node.js)
 	$(BLACK_BOX) ./docs
+
+test-install: build ## Run demo and dev from the archive, and after go install of the last commit (needs git)
+	$(BLACK_BOX) ./install
 
 test-mutants: ## Show that the simulation catches the loss of each safeguard
 	internal/simulation/mutants.sh
@@ -81,14 +98,18 @@ lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
 	go vet -tags cosmos ./... ./test/...
 	$(GOLANGCI_LINT) run ./... ./test/...
 
-generate: $(SPEC_TOOLS) ## Rebuild the mocks and the built-in Swagger (needs Node.js)
+generate: $(SPEC_TOOLS) ## Rebuild the mocks, and the built-in and starter Swagger (needs Node.js)
 	go generate ./...
 	cd $(SPEC) && npx tsp compile .
+	$(COMPILE_STARTER) && rm -rf $(STARTER)/openapi && cp -R "$$copy/openapi" $(STARTER)
 
-check-generated: $(SPEC_TOOLS) ## Fail if the built-in Swagger is not what its TypeSpec emits
+check-generated: $(SPEC_TOOLS) ## Fail if the built-in or starter Swagger is not what its TypeSpec emits
 	@fresh=$$(mktemp -d $(CURDIR)/$(SPEC)/.openapi-XXXXXX) && trap 'rm -rf "$$fresh"' EXIT && \
 	(cd $(SPEC) && npx tsp compile . --option "@azure-tools/typespec-autorest.emitter-output-dir=$$fresh") && \
 	{ diff -ru $(SPEC)/openapi "$$fresh" || { echo "$(SPEC)/openapi is out of date: run make generate" >&2; exit 1; }; }
+	@$(COMPILE_STARTER) && \
+	{ diff -ru $(STARTER)/openapi "$$copy/openapi" || { echo "$(STARTER)/openapi is out of date: run make generate" >&2; exit 1; }; }
+	@diff -I '"name":' $(SPEC)/package-lock.json $(STARTER)/package-lock.json || { echo "$(STARTER) must pin the packages that $(SPEC) pins" >&2; exit 1; }
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -1,4 +1,4 @@
-// Package docs runs the examples in the documentation. It needs bash and curl.
+// Package docs runs the examples in the documentation. It needs bash, curl and Node.js.
 package docs
 
 import (

@@ -67,6 +67,9 @@ func run(m *testing.M) (int, error) {
 	return m.Run(), nil
 }
 
+// Binary is the path of the armature under test.
+func Binary() string { return binary }
+
 // Path resolves a path against the root of the repository, unless it is absolute.
 func Path(path string) string {
 	if filepath.IsAbs(path) {

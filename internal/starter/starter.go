@@ -1,0 +1,40 @@
+// Package starter holds the provider that `armature init` writes.
+package starter
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// The files are named so that a stray node_modules stays out of the binary.
+//
+//go:embed files/.gitignore files/.npmrc files/*.json files/*.yaml files/*.tsp files/*.js files/openapi
+var embedded embed.FS
+
+// Write puts the provider in dir. If any of its files is there already, it writes nothing.
+func Write(dir string) error {
+	files, err := fs.Sub(embedded, "files")
+	if err != nil {
+		return err
+	}
+	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		target := filepath.Join(dir, name)
+		if _, err := os.Lstat(target); err == nil {
+			return fmt.Errorf("%s exists, and init overwrites nothing; choose another folder", target)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(dir, files)
+}

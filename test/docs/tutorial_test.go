@@ -1,0 +1,140 @@
+package docs
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/armature-rp/armature/test/harness"
+)
+
+func TestTheTutorialWorks(t *testing.T) {
+	made, err := filepath.Glob(filepath.Join(follow(t, "docs/tutorial.md"), "made", "*.json"))
+	require.NoError(t, err)
+	require.Empty(t, made, "left behind by the delete")
+}
+
+func TestTheGoProvisionerWorks(t *testing.T) { follow(t, "docs/go-provisioner.md") }
+
+// A comment before each block says what a reader does with it:
+//
+//	run TEXT    run it, and see TEXT
+//	serve TEXT  leave it running, once it has printed TEXT
+//	reload      run it, and wait for dev to reload
+//	edit FILE   apply the diff
+var step = regexp.MustCompile("(?s)<!-- (run|serve|reload|edit) ?([^\n]*?) -->\n```\\w+\n(.*?)```")
+
+// reader keeps the folder, variables and functions from one block to the next.
+type reader struct {
+	t         *testing.T
+	home, dir string
+	env       []string
+	ports     *strings.Replacer
+}
+
+// follow does what a page says, and returns the folder that it worked in.
+func follow(t *testing.T, page string) string {
+	text := harness.ReadFile(t, page)
+	r := newReader(t)
+	steps := step.FindAllStringSubmatch(r.ports.Replace(text), -1)
+	require.Len(t, steps, strings.Count(text, "```")/2, "every block needs a comment")
+	var serverLog string
+	for i, s := range steps {
+		switch kind, arg, block := s[1], s[2], s[3]; kind {
+		case "run":
+			require.Contains(t, r.run(block), arg)
+		case "serve":
+			serverLog = r.serve(block, arg)
+		case "reload":
+			reloads := func() int { return strings.Count(harness.ReadFile(t, serverLog), "provider reloaded") }
+			before := reloads()
+			r.run(block)
+			harness.Await(t, "dev to reload", func() bool { return reloads() > before })
+		case "edit":
+			r.edit(arg, block)
+		}
+		if i == 0 { // What init wrote has the documented ports too.
+			for _, name := range []string{"provider.yaml", "provisioner.js"} {
+				harness.WriteFile(t, r.dir, name, r.ports.Replace(harness.ReadFile(t, filepath.Join(r.dir, name))))
+			}
+		}
+	}
+	return r.dir
+}
+
+func newReader(t *testing.T) *reader {
+	var pairs []string
+	for _, port := range []string{"8080", "8081", "8082", "9000"} {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		require.NoError(t, err)
+		defer func() { _ = listener.Close() }() // Held until all are chosen, so that they differ.
+		pairs = append(pairs, "127.0.0.1:"+port, listener.Addr().String())
+	}
+	home := t.TempDir()
+	r := &reader{t: t, home: home, dir: t.TempDir(), ports: strings.NewReplacer(pairs...)}
+	require.NoError(t, os.Symlink(harness.Binary(), filepath.Join(home, "armature")))
+	harness.WriteFile(t, home, ".curlrc", "no-progress-meter\nnoproxy = 127.0.0.1\n")
+	harness.WriteFile(t, home, "state", "")
+	r.env = append(os.Environ(), "PATH="+home+":"+os.Getenv("PATH"), "CURL_HOME="+home, "STATE="+filepath.Join(home, "state"),
+		"ARMATURE="+harness.Path("."), "GOWORK=off", "npm_config_audit=false", "npm_config_prefer_offline=true",
+		"ARMATURE_LISTEN="+pairs[1], "ARMATURE_ADMIN_LISTEN="+pairs[3], "ARMATURE_TLS_LISTEN=off")
+	return r
+}
+
+func (r *reader) shell(ctx context.Context, script string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "bash", "-eo", "pipefail", "-c", "set -a; . \"$STATE\"\n"+script)
+	cmd.Dir, cmd.Env = r.dir, r.env
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	return cmd
+}
+
+func (r *reader) run(block string) string {
+	ctx, cancel := context.WithTimeout(r.t.Context(), 5*time.Minute)
+	defer cancel()
+	// -e overlooks a failure inside an && list, hence the test of $?.
+	output, err := r.shell(ctx, block+`test $? = 0; { export -p; declare -f; } >"$STATE"; printf %s "$PWD" >"$STATE.dir"`).CombinedOutput()
+	require.NoError(r.t, err, "%s\n%s", block, output)
+	r.dir = harness.ReadFile(r.t, filepath.Join(r.home, "state.dir"))
+	return string(output)
+}
+
+func (r *reader) serve(block, ready string) (logFile string) {
+	log, err := os.CreateTemp(r.home, "log")
+	require.NoError(r.t, err)
+	cmd := r.shell(r.t.Context(), block)
+	cmd.Stdout, cmd.Stderr = log, log
+	require.NoError(r.t, cmd.Start())
+	r.t.Cleanup(func() {
+		_, _ = cmd.Wait(), log.Close() // The test's context has killed it.
+		if r.t.Failed() {
+			r.t.Logf("%s%s", block, harness.ReadFile(r.t, log.Name()))
+		}
+	})
+	harness.Await(r.t, ready, func() bool { return strings.Contains(harness.ReadFile(r.t, log.Name()), ready) })
+	return log.Name()
+}
+
+func (r *reader) edit(name, diff string) {
+	var before, after string
+	for line := range strings.Lines(diff) {
+		if line[0] != '+' {
+			before += line[1:]
+		}
+		if line[0] != '-' {
+			after += line[1:]
+		}
+	}
+	text := harness.ReadFile(r.t, filepath.Join(r.dir, name))
+	require.Equal(r.t, 1, strings.Count(text, before), "places in %s for\n%s", name, diff)
+	harness.WriteFile(r.t, r.dir, name, strings.Replace(text, before, after, 1))
+}
