@@ -6,13 +6,27 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 )
 
+// tuneRuntime sets what the environment has not.
+func tuneRuntime() {
+	// The live heap is small and requests make much garbage, so a few megabytes buy CPU.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(300)
+	}
+	// With a thread to spare, the store's one writer does not queue behind the handlers that wait for it.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+}
+
 func main() {
+	tuneRuntime()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	if err := newRoot().ExecuteContext(ctx); err != nil {

@@ -84,6 +84,10 @@ func (s *Schema) respell(value, stored any, path string, problems *Problems) any
 				problems.Add("DuplicateProperty", join(path, name), "is given twice, in different letter case")
 			}
 			field, _ := variant.field(name)
+			if _, isText := value[key].(string); isText && (field == nil || field.Enum == nil) {
+				object[name] = value[key] // Most values have nothing to respell, and need no path.
+				continue
+			}
 			object[name] = field.respell(value[key], jsonvalue.Get(stored, name), join(path, name), problems)
 		}
 		if given, ok := object[s.Discriminator].(string); ok && s.Discriminator != "" {

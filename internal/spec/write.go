@@ -117,8 +117,7 @@ func (w writer) object(s *Schema, body, stored jsonvalue.Object, at place) jsonv
 		return result
 	}
 	if !w.noDefaults {
-		for _, name := range jsonvalue.Keys(s.Properties) {
-			field := s.Properties[name]
+		for name, field := range s.Properties {
 			if _, given := result[name]; !given && field.Default != nil && !field.ReadOnly && !slices.Contains(w.defaulting, field) {
 				// A default is the spec's own word, so it is not checked against the spec.
 				inner := writer{problems: new(Problems), defaulting: append(slices.Clip(w.defaulting), field)}

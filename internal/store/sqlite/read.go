@@ -10,14 +10,29 @@ import (
 	"github.com/armature-rp/armature/internal/store"
 )
 
-const selectDocuments = "SELECT partition, key, format, label, due, lease, expires, etag, payload FROM documents WHERE "
+const (
+	contents        = "format, label, due, lease, expires, etag, payload"
+	selectDocuments = "SELECT partition, key, " + contents + " FROM documents WHERE "
+)
+
+// scan reads a row that ends in a document's contents.
+func scan(rows *sql.Rows, d *store.Document, first ...any) error {
+	var format, due, expires int64
+	err := rows.Scan(append(first, &format, &d.Label, &due, &d.Lease, &expires, &d.ETag, &d.Payload)...)
+	d.Format, d.Due, d.Expires = int(format), store.FromMillis(due), store.FromMillis(expires)
+	return err
+}
 
 // Get implements store.Store.
 func (s *Store) Get(ctx context.Context, partition string, keys ...string) ([]*store.Document, error) {
 	found := make([]*store.Document, len(keys))
 	for i, key := range keys {
-		keep := func(document store.Document) bool { found[i] = &document; return false }
-		if err := s.documents(ctx, keep, selectDocuments+"partition = ? AND key = ?", partition, key); err != nil {
+		// The driver's cost goes by the column, so this asks for no more than it lacks.
+		err := s.query(ctx, func(rows *sql.Rows) (more bool, err error) {
+			found[i] = &store.Document{Ref: store.Ref{Partition: partition, Key: key}}
+			return false, scan(rows, found[i])
+		}, "SELECT "+contents+" FROM documents WHERE partition = ? AND key = ?", partition, key)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,11 +101,9 @@ func (s *Store) Due(ctx context.Context, now time.Time, held []store.Holding) ([
 func (s *Store) documents(ctx context.Context, each func(store.Document) bool, text string, args ...any) error {
 	return s.query(ctx, func(rows *sql.Rows) (bool, error) {
 		var d store.Document
-		var due, expires int64
-		if err := rows.Scan(&d.Partition, &d.Key, &d.Format, &d.Label, &due, &d.Lease, &expires, &d.ETag, &d.Payload); err != nil {
+		if err := scan(rows, &d, &d.Partition, &d.Key); err != nil {
 			return false, err
 		}
-		d.Due, d.Expires = store.FromMillis(due), store.FromMillis(expires)
 		return each(d), nil
 	}, text, args...)
 }

@@ -65,13 +65,13 @@ func open(ctx context.Context, path string) (*Store, error) {
 	if err := create(path); err != nil {
 		return nil, err
 	}
-	source := fmt.Sprintf("file:%s?_pragma=busy_timeout(%d)&_pragma=synchronous(FULL)",
-		(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), lockTimeout.Milliseconds())
+	source := fmt.Sprintf("file:%s?_pragma=synchronous(FULL)", (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath())
 	s := &Store{commits: make(chan *commit), closing: make(chan struct{})}
-	if s.writer, err = sql.Open("sqlite", source+"&_txlock=immediate"); err != nil {
+	// A longer log means fewer checkpoints, each of which copies a hot page once.
+	if s.writer, err = sql.Open("sqlite", source+"&_txlock=immediate&_pragma=wal_autocheckpoint(4000)"); err != nil {
 		return nil, err
 	}
-	if s.readers, err = sql.Open("sqlite", source+"&_pragma=query_only(1)"); err != nil {
+	if s.readers, err = sql.Open("sqlite", fmt.Sprintf("%s&_pragma=query_only(1)&_pragma=busy_timeout(%d)", source, lockTimeout.Milliseconds())); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
 	s.writer.SetMaxOpenConns(1)
@@ -79,16 +79,13 @@ func open(ctx context.Context, path string) (*Store, error) {
 	s.readers.SetMaxOpenConns(readers)
 	s.readers.SetMaxIdleConns(readers)
 
-	// Switching a new file to WAL does not wait for locks, and processes may start together.
-	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(10 * time.Millisecond) {
-		if err = s.migrate(ctx); !busy(err) || time.Now().After(deadline) {
-			break
-		}
-	}
 	var w *writer
-	if err == nil {
-		w, err = newWriter(ctx, s.writer)
-	}
+	err = whenUnlocked(func() (err error) {
+		if err = s.migrate(ctx); err == nil {
+			w, err = newWriter(ctx, s.writer)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -142,6 +139,16 @@ func (s *Store) Close() error {
 	close(s.closing)
 	s.writing.Wait()
 	return errors.Join(s.readers.Close(), s.writer.Close())
+}
+
+// whenUnlocked repeats a write while another process has the lock. SQLite's own
+// wait backs off to 100 ms, and so starves beside a process that writes without pause.
+func whenUnlocked(write func() error) error {
+	for deadline := time.Now().Add(lockTimeout); ; time.Sleep(200 * time.Microsecond) {
+		if err := write(); !busy(err) || time.Now().After(deadline) {
+			return err
+		}
+	}
 }
 
 func busy(err error) bool {

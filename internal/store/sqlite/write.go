@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// maxGroup bounds the commits that share a transaction, and so one sync.
-	maxGroup      = 64
+	// maxGroup bounds the commits that share a transaction, and so one sync. If one
+	// group took every waiting request, the cores would idle while it is synced.
+	maxGroup      = 24
 	purgeInterval = time.Minute
 	purgeBatch    = 500
 )
@@ -75,8 +76,13 @@ func (w *writer) run(commits <-chan *commit, closing <-chan struct{}) {
 		case now := <-purge.C:
 			purge.Reset(w.purge(now))
 		case first := <-commits:
-			group := gather(first, commits)
-			outcomes, err := w.transact(group)
+			group := []*commit{first}
+			var outcomes []error
+			err := whenUnlocked(func() (err error) {
+				group = gather(group, commits)
+				outcomes, err = w.transact(group)
+				return err
+			})
 			for i, c := range group {
 				if err != nil {
 					c.done <- unavailable(err)
@@ -88,8 +94,7 @@ func (w *writer) run(commits <-chan *commit, closing <-chan struct{}) {
 	}
 }
 
-func gather(first *commit, commits <-chan *commit) []*commit {
-	group := []*commit{first}
+func gather(group []*commit, commits <-chan *commit) []*commit {
 	for len(group) < maxGroup {
 		select {
 		case next := <-commits:
@@ -104,7 +109,8 @@ func gather(first *commit, commits <-chan *commit) []*commit {
 // purge drops a batch of expired documents and says when to come back. A failure
 // only delays that: nothing depends on when a document expires.
 func (w *writer) purge(now time.Time) time.Duration {
-	if result, err := w.expire.Exec(now.UnixMilli(), purgeBatch); err == nil {
+	var result sql.Result
+	if whenUnlocked(func() (err error) { result, err = w.expire.Exec(now.UnixMilli(), purgeBatch); return err }) == nil {
 		if dropped, _ := result.RowsAffected(); dropped == purgeBatch {
 			return 10 * time.Millisecond
 		}
