@@ -31,7 +31,7 @@ ARMATURE_KUBE_BIN ?= $(KUBE_TOOLS)/bin
 
 DEPLOY_TOOLS := .tools/helm-4.2.0-bicep-0.29.47
 
-.PHONY: test-clients dist test-install test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
+.PHONY: bench test-clients dist test-install test-deploy test-kube fuzz test-mutants help build run demo test test-cosmos test-chaos bench-fairness test-specs test-docs lint generate check-generated
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -93,6 +93,9 @@ fuzz: ## Fuzz each parser for FUZZTIME
 	go test ./internal/handler -run '^$$' -fuzz FuzzSkipToken -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 	go test ./internal/handler -run '^$$' -fuzz FuzzFilter -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
 	go test ./internal/provider -run '^$$' -fuzz FuzzLoadSpec -fuzztime $(FUZZTIME) -fuzzminimizetime 100x
+
+bench: build $(COSMOS_TOOLS) ## Measure speed, scale and memory against their floors (Linux; a few minutes)
+	test/cosmos/with-server.sh go run ./test/bench
 
 lint: $(GOLANGCI_LINT) ## Run go vet and golangci-lint on both modules
 	go vet -tags cosmos ./... ./test/...

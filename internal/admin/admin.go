@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/armature-rp/armature/internal/admin/console"
@@ -33,6 +34,7 @@ func (a *Admin) Handler() http.Handler {
 	router.Handle("/metrics", promhttp.HandlerFor(a.Telemetry.Registry, promhttp.HandlerOpts{}))
 	router.Group(a.adapterRoutes)
 	router.With(a.guard).Route("/api", a.operatorRoutes)
+	router.With(a.guard).Mount("/debug", middleware.Profiler())
 	router.With(a.guard).Route("/console", console.Routes(a.Ledger))
 	router.Handle("/", http.RedirectHandler("/console/", http.StatusFound))
 	return router

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"time"
+)
+
+const instant = "{kind: none}"
+
+func throughput() {
+	const gets, creates = 50_000, 10_000
+	front := newDeployment(instant).frontend()
+	front.notify(0, "Registered")
+	status := front.create(0, 0).Get("Azure-AsyncOperation")
+	load(99, clients, func(i int) { front.create(0, i+1) })
+
+	against := func(what, url string) (cpu float64) {
+		body := must(try("GET", url, ""))
+		floor := bare(body, "")
+		floorRate, _ := floor.gets(floor.url+"/bytes", gets, clients)
+		front.profile(what)
+		rate, cpu := front.gets(url, gets, clients)
+		share(fmt.Sprintf("GET %s (%d bytes), against a bare handler", what, len(body)), rate, floorRate, 40)
+		return cpu
+	}
+	getCPU := against("resource", front.cluster(0, 0))
+	against("status", status)
+	front.profile("list")
+	_, listCPU := front.gets(front.clusters(0)+version, 2000, clients)
+	times("CPU of a list of 100, against one GET", listCPU, getCPU, 15)
+
+	floor := rawCommits()
+	createAll := func(front *process) run {
+		load(100, clients, func(i int) { front.notify(i+1, "Registered") })
+		front.profile("create")
+		return load(creates, clients, func(i int) { front.create(i%100+1, i) })
+	}
+	share("Creates accepted, against raw grouped commits", createAll(front).rate, floor, 30)
+
+	d := newDeployment(instant)
+	front, back := d.frontend(), d.backend()
+	back.profile("backend")
+	start := time.Now()
+	createAll(front)
+	back.awaitEnded(creates)
+	share("Creates driven to Succeeded, against the same", creates/time.Since(start).Seconds(), floor, 12)
+}
+
+func cosmos() {
+	d, database := newDeployment(instant), "bench-"+rand.Text()
+	d.store = "cosmos:" + os.Getenv("ARMATURE_TEST_COSMOS") + "/" + database
+	must(exec.Command(binary, "store", "init", "--store", d.store).Output())
+	front := d.frontend()
+	front.notify(0, "Registered")
+	load(100, 4, func(i int) { front.create(0, i) })
+	floor := bare(nil, database)
+	compare := func(what, ours, theirs string, count int) {
+		_, base := floor.gets(floor.url+theirs, count, 4)
+		_, cost := front.gets(ours, count, 4)
+		times("CPU of a "+what+" on Cosmos DB, against a bare handler", cost, base, 1.5)
+	}
+	compare("GET", front.cluster(0, 0), "/get", 3000)
+	compare("list of 100", front.clusters(0)+version, "/list", 200)
+}
+
+// latency also measures running operations with no news, as both need a webhook.
+func latency() {
+	const timed, running, window = 300, 1000, 10 * time.Second
+	var firstCalls sync.Map
+	webhook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var call struct{ Resource struct{ Name string } }
+		if json.NewDecoder(r.Body).Decode(&call) == nil {
+			firstCalls.LoadOrStore(call.Resource.Name, time.Now())
+		}
+		fmt.Fprint(w, `{"status":"InProgress","retryAfterSeconds":2}`)
+	}))
+	defer webhook.Close()
+	d := newDeployment(fmt.Sprintf("{kind: webhook, url: %q}", webhook.URL))
+	front, back := d.frontend(), d.backend()
+	front.notify(0, "Registered")
+	accepted := make([]time.Time, running)
+	for i := range accepted {
+		front.create(0, i)
+		if accepted[i] = time.Now(); i < timed {
+			time.Sleep(17 * time.Millisecond)
+		}
+	}
+	var waits run
+	for i := range accepted {
+		var called any
+		await("a first call", func() (ok bool) { called, ok = firstCalls.Load(fmt.Sprint("c", i)); return ok })
+		if i < timed {
+			waits.millis = append(waits.millis, called.(time.Time).Sub(accepted[i]).Seconds()*1000)
+		}
+	}
+	slices.Sort(waits.millis)
+	row("From accepted to the first provisioner call, p99", fmt.Sprintf("median %.0f ms", waits.quantile(0.5)), fmt.Sprintf("%.0f ms", waits.quantile(0.99)), "< 300 ms", waits.quantile(0.99) < 300)
+
+	commits, calls := back.metric("armature_store_calls_total", `call="commit"`), back.metric("armature_provisioner_calls_total", "")
+	time.Sleep(window)
+	commits, calls = back.metric("armature_store_calls_total", `call="commit"`)-commits, back.metric("armature_provisioner_calls_total", "")-calls
+	// A 15 s lease is renewed every 5 s.
+	row("Store writes for 1,000 running operations with no news", fmt.Sprintf("%.0f provisioner calls in 10 s", calls), fmt.Sprintf("%.0f writes", commits), "2 lease renewals", commits <= 2)
+}
+
+// behaviour is how a store of one size behaves.
+type behaviour struct{ get, list, create, idle float64 }
+
+func scale() {
+	d := newDeployment(instant)
+	front, back := d.frontend(), d.backend()
+	ended := 0
+	create := func(count, parallel int, do func(int)) run {
+		r := load(count, parallel, do)
+		ended += count
+		back.awaitEnded(ended)
+		return r
+	}
+	grow := func(from, to int) (p behaviour) {
+		load(to-from, clients, func(i int) { front.notify(from+i, "Registered") })
+		create(10*(to-from), clients, func(i int) { front.create(from+i/10, i%10) })
+		calls := back.metric("armature_store_calls_total", "")
+		time.Sleep(5 * time.Second)
+		p.idle = (back.metric("armature_store_calls_total", "") - calls) / 5
+		scattered := func(i int) int { return i * 7919 % to }
+		p.get = load(10_000, 2, func(i int) { send("GET", front.cluster(scattered(i), i%10), "") }).quantile(0.99)
+		p.list = load(5000, 2, func(i int) { send("GET", front.clusters(scattered(i))+version, "") }).quantile(0.99)
+		p.create = create(2000, 2, func(i int) { front.create(scattered(i), fmt.Sprint(to, "-", i)) }).quantile(0.99)
+		return p
+	}
+	small := grow(0, 1000)
+	large := grow(1000, 10_000)
+	const sizes = " at 100,000 resources in 10,000 subscriptions, against a tenth"
+	times("p99 of GET"+sizes, large.get, small.get, 1.5)
+	times("p99 of list"+sizes, large.list, small.list, 1.5)
+	times("p99 of create"+sizes, large.create, small.create, 1.5)
+	row("Store calls a second when idle, at those sizes", fmt.Sprintf("%.1f against %.1f", large.idle, small.idle), fmt.Sprintf("%.2f×", large.idle/small.idle), "the same, to 5%", large.idle <= 1.05*small.idle)
+
+	fill := func(subscription string, count int) {
+		front.notify(subscription, "Registered")
+		create(count, clients, func(i int) { front.create(subscription, i) })
+	}
+	const samples = 500
+	fill("big", 10_000-samples)
+	fill("small", 1000)
+	load(samples, clients, func(i int) { front.notify(fmt.Sprint("empty", i), "Registered") })
+	inEmpty := create(samples, 1, func(i int) { front.create(fmt.Sprint("empty", i), 0) }).quantile(0.5)
+	inBig := create(samples, 1, func(i int) { front.create("big", fmt.Sprint("x", i)) }).quantile(0.5)
+	times("Median create in a subscription of 10,000, against an empty one", inBig, inEmpty, 1.5)
+
+	var frontMB, backMB float64
+	cascade := func(subscription string, count int) float64 {
+		start := time.Now()
+		front.notify(subscription, "Deleted")
+		ended += count
+		await("a cascade", func() bool {
+			frontMB, backMB = max(frontMB, front.megabytes()), max(backMB, back.megabytes())
+			return back.metric("armature_operations_total", "Succeeded") >= float64(ended)
+		})
+		return since(start)
+	}
+	base := cascade("small", 1000)
+	times("Cascade of 10,000 resources, against 1,000", cascade("big", 10_000), base, 12)
+	row("Peak memory in mid-cascade, at the large size", fmt.Sprintf("frontend %.0f MB, backend %.0f MB", frontMB, backMB), fmt.Sprintf("%.0f MB", max(frontMB, backMB)), "< 100 MB", max(frontMB, backMB) < 100)
+}
