@@ -3,7 +3,7 @@ image: ""
 # Required: cosmos:https://HOST/DATABASE, the Bicep's "store" output.
 store: ""
 # Required: a Secret whose entries become variables. It holds ARMATURE_KEYS,
-# ARMATURE_ADMIN_TOKEN and any that provider.yaml names.
+# ARMATURE_ADMIN_TOKEN and, with status adapters, ARMATURE_ADAPTER_TOKENS.
 secretName: ""
 
 workloadIdentity:

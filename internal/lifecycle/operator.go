@@ -41,6 +41,7 @@ func (c *Change) Cancel(s *Snapshot, id string) (*Operation, error) {
 		s.Resource.Cascade = &Cascade{}
 		c.succeedDelete(s, op)
 	}
+	c.catchUp(s, op)
 	return op, nil
 }
 

@@ -137,8 +137,8 @@ func (st *step) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if work := snapshot.Work(); st.stamped && snapshot.Busy() && work.Lease != st.Token {
-		if work.Lease != "" {
+	if work := snapshot.Work(); st.snapshot != nil && snapshot.Busy() && work.Lease != st.Token {
+		if st.stamped && work.Lease != "" {
 			return errReplaced
 		}
 		// Someone has written to it. Our next commit would hide that from the poll.
@@ -183,6 +183,12 @@ func (st *step) drive(ctx context.Context) error {
 
 func (st *step) driveOperations(ctx context.Context) error {
 	resource := st.snapshot.Resource
+	// An apply's own call brings a wake's news. Without one, it takes an observe.
+	if active := st.snapshot.Active; st.Woken && (active == nil || active.Provisioned) {
+		if _, err := st.provision(ctx, nil); err != nil {
+			return err
+		}
+	}
 	for _, listed := range st.snapshot.Operations() {
 		// Each call is made with what the one before it saved.
 		op := st.snapshot.Operation(listed.ID)
@@ -219,11 +225,6 @@ func (st *step) driveOperation(ctx context.Context, op *lifecycle.Operation) (ti
 	}
 	switch r := st.snapshot.Resource; {
 	case op.Provisioned:
-		if st.Woken {
-			if _, err := st.provision(ctx, nil); err != nil || st.snapshot.Operation(op.ID) == nil {
-				return op.Deadline, err
-			}
-		}
 		_, err := st.fanOut(ctx)
 		return op.Deadline, err
 	case op.Verb != lifecycle.Delete && r.Uses == "" && st.Ledger.Env().TypeOf(r).IsClaim():

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/testbed"
 	"github.com/armature-rp/armature/internal/worker/mock"
@@ -178,4 +179,25 @@ func TestSettledResourceIsObservedWhenItAsked(t *testing.T) {
 	f.RunFor(5 * time.Minute)
 	require.Equal(t, "moved", f.Get(widget).Text("properties.address"))
 	assert.Equal(t, etag, f.Get(widget).Header().Get("ETag"), "a status refresh does not fail a customer's If-Match")
+}
+
+func TestWriteThatLandsDuringAnObserveIsDriven(t *testing.T) {
+	f := newFixture(t)
+	f.expect(api.VerbApply, widget).Return(api.Response{Status: api.Succeeded, RetryAfterSeconds: 60}, nil)
+	f.Create(widget, `{}`)
+	f.expect(api.VerbObserve, widget).DoAndReturn(func(context.Context, api.Request) (api.Response, error) {
+		f.delete(widget).Expect(http.StatusAccepted)
+		return api.Response{Status: api.Succeeded, State: []byte(`"news"`)}, nil
+	})
+	f.expect(api.VerbDelete, widget).Return(succeeded, nil)
+	f.runUntilGone(widget)
+}
+
+func TestWakeIsServedWhileAnActionRuns(t *testing.T) {
+	f := newFixture(t, widget)
+	f.Send(http.MethodPost, widget+"/polish", `{}`).Expect(http.StatusAccepted)
+	f.expect(api.VerbAction, widget).Return(succeeded, nil)
+	f.expect(api.VerbObserve, widget).Return(api.Response{Status: api.Succeeded, Properties: []byte(`{"address":"moved"}`)}, nil)
+	require.NoError(t, f.Backend().Step(lifecycle.RefOf(widget), true))
+	assert.Equal(t, "moved", f.Get(widget).Text("properties.address"))
 }

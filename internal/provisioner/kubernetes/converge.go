@@ -41,6 +41,9 @@ func (c *call) converge(ctx context.Context) (api.Response, error) {
 		}
 		included = append(included, c.refOf(t))
 		if answer, err := c.ensure(ctx, t, failing); err != nil || answer.Status != api.Succeeded {
+			if err != nil {
+				c.saved.Failing = failing // Nothing was learnt, so no failure's clock starts again.
+			}
 			return answer, err
 		}
 	}

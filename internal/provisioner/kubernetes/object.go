@@ -148,9 +148,12 @@ func refusal(o *object, err error) error {
 
 // remove deletes an object of ours, and reports whether none is left. One that is not ours stays.
 func (c *call) remove(ctx context.Context, r ref) (gone bool, err error) {
+	// The object outlasts the version that it was made through.
+	gvk, defined := c.cluster.crds.Served(r.gvk())
+	r = refTo(gvk, r.Name)
 	o, err := c.get(ctx, r)
 	switch {
-	case errors.Is(err, schemas.ErrUnknownKind):
+	case errors.Is(err, schemas.ErrUnknownKind) && !defined:
 		return true, nil // Its CRD has gone, and took it along.
 	case err != nil || !c.cluster.ownedBy(o.live, c.UID):
 		return err == nil, err

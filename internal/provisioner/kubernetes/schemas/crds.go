@@ -3,6 +3,7 @@ package schemas
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -111,6 +112,24 @@ func (c *CRDs) evict(crd any) {
 	for _, kind := range kindsOf(crd) {
 		delete(c.extracted, kind)
 	}
+}
+
+// Served returns a kind in a version that its CRD serves, the given one if
+// possible, and reports whether any CRD defines it.
+func (c *CRDs) Served(gvk schema.GroupVersionKind) (_ schema.GroupVersionKind, defined bool) {
+	for _, object := range c.informer.GetStore().List() {
+		crd := object.(*unstructured.Unstructured)
+		if jsonvalue.String(crd.Object, "spec", "group") != gvk.Group || jsonvalue.String(crd.Object, "spec", "names", "kind") != gvk.Kind {
+			continue
+		}
+		for _, version := range versionsOf(crd) {
+			if jsonvalue.Get(version, "served") == true && !slices.Contains(kindsOf(crd), gvk.String()) {
+				gvk.Version = jsonvalue.String(version, "name")
+			}
+		}
+		return gvk, true
+	}
+	return gvk, false
 }
 
 // Resolve implements Resolver. It holds the lock while it fetches, so that a
