@@ -4,10 +4,10 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"log/slog"
-	"net"
 	"net/http"
-	"net/netip"
 	"strings"
+
+	"github.com/armature-rp/armature/internal/loopback"
 )
 
 // TokenVariable holds the operators' token.
@@ -30,9 +30,7 @@ func (a *Admin) guard(next http.Handler) http.Handler {
 func (a *Admin) admits(r *http.Request) bool {
 	if a.Token == "" {
 		// A web page can point a name of its own at 127.0.0.1.
-		host, _, _ := net.SplitHostPort(r.Host)
-		ip, _ := netip.ParseAddr(host)
-		return a.Loopback && (ip.IsLoopback() || host == "localhost")
+		return a.Loopback && loopback.Address(r.Host)
 	}
 	_, given, basic := r.BasicAuth()
 	if !basic {

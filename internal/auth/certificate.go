@@ -12,7 +12,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"time"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/loopback"
 )
 
 const (
@@ -38,7 +38,7 @@ func checkURL(address string) error {
 	if err != nil {
 		return err
 	}
-	if ip, _ := netip.ParseAddr(parsed.Hostname()); parsed.Scheme == "https" || parsed.Scheme == "http" && (ip.IsLoopback() || parsed.Hostname() == "localhost") {
+	if loopback.OrHTTPS(parsed) {
 		return nil
 	}
 	return errors.New("it must be an https URL")

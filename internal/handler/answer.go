@@ -11,6 +11,9 @@ import (
 	"github.com/armature-rp/armature/internal/spec"
 )
 
+// syncWait leaves ARM, which waits 60 s, time to get a synchronous route's answer.
+const syncWait = 50 * time.Second
+
 // answer responds to a write whose operation is committed: at once on a
 // long-running route, and otherwise when the operation has ended.
 func (s *server) answer(r *request, t target, route *spec.Operation, asked lifecycle.Request, op *lifecycle.Operation, resource *lifecycle.Resource) (response, error) {
@@ -59,7 +62,7 @@ func (s *server) await(r *request, op *lifecycle.Operation) (*lifecycle.Operatio
 	ctx, start := r.Context(), s.ledger.Now()
 	for op != nil && op.Running() {
 		waited := s.ledger.Now().Sub(start)
-		if waited >= s.SyncWait {
+		if waited >= syncWait {
 			break
 		}
 		if err := s.ledger.Sleep(ctx, min(max(waited/4, 5*time.Millisecond), 500*time.Millisecond)); err != nil {

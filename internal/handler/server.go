@@ -23,8 +23,6 @@ import (
 const (
 	DefaultLocation   = "global"
 	DefaultRetryAfter = 10 * time.Second
-	// DefaultSyncWait leaves ARM, which waits 60 s, time to get our answer.
-	DefaultSyncWait = 50 * time.Second
 )
 
 // Options tunes the handlers. A zero value takes its default.
@@ -32,9 +30,7 @@ type Options struct {
 	// Location goes in the URLs of operations.
 	Location string
 	// RetryAfter is how long clients are told to wait between polls.
-	RetryAfter time.Duration
-	// SyncWait is how long a synchronous route waits for its operation.
-	SyncWait    time.Duration
+	RetryAfter  time.Duration
 	NotifyHosts notify.Hosts
 	// Trust, if set, says why a caller is not ARM.
 	Trust func(*http.Request) error
@@ -58,7 +54,7 @@ type handler func(*request) (response, error)
 // New returns the frontend's routes.
 func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler {
 	options.Location = cmp.Or(options.Location, DefaultLocation)
-	options.RetryAfter, options.SyncWait = cmp.Or(options.RetryAfter, DefaultRetryAfter), cmp.Or(options.SyncWait, DefaultSyncWait)
+	options.RetryAfter = cmp.Or(options.RetryAfter, DefaultRetryAfter)
 	s := &server{Options: options, ledger: l, telemetry: t}
 	s.limits.rate, s.limits.maxInFlight = options.RateLimit, cmp.Or(options.MaxInFlight, DefaultMaxInFlight)
 

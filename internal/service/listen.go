@@ -8,8 +8,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"time"
+
+	"github.com/armature-rp/armature/internal/loopback"
 )
 
 // Off is the address of a listener that is not opened.
@@ -37,9 +38,7 @@ type Listener struct {
 
 // IsLoopback reports whether a listen address is reachable only from this machine.
 func IsLoopback(address string) bool {
-	host, _, _ := net.SplitHostPort(address)
-	ip, _ := netip.ParseAddr(host)
-	return address == Off || host == "localhost" || ip.IsLoopback()
+	return address == Off || loopback.Address(address)
 }
 
 // Listen binds a listener, which serves once the Service runs. It returns the

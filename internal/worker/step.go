@@ -286,8 +286,6 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 	result := string(answer.Status)
 	if unusable != nil {
 		result = "error"
-	}
-	if unusable != nil {
 		st.Telemetry.Log.LogAttrs(ctx, slog.LevelWarn, "provisioner call failed", append(attributes, slog.Any("error", unusable))...)
 	}
 	if err == nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -15,6 +14,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/data/azcosmos"
+
+	"github.com/armature-rp/armature/internal/loopback"
 )
 
 const (
@@ -102,8 +103,7 @@ func newStore(options Options) (*Store, error) {
 		return nil, errors.New("--store must be cosmos:https://HOST/DATABASE")
 	}
 	// The SDK would send the credential in the clear without complaint.
-	ip, _ := netip.ParseAddr(address.Hostname())
-	if address.Scheme != "https" && (address.Scheme != "http" || !ip.IsLoopback() && address.Hostname() != "localhost") {
+	if !loopback.OrHTTPS(address) {
 		return nil, errors.New("--store must use https, unless Cosmos DB is on a loopback address")
 	}
 	s := &Store{watcher: &watcher{observe: options.Observe}}
