@@ -14,10 +14,7 @@ model HostedCluster is TrackedResource<HostedClusterProperties, false> {
   @pattern(NamePattern)
   name: string;
 
-  /** Changes with the cluster; send it as If-Match to guard a write. */
-  #suppress "@azure-tools/typespec-azure-resource-manager/arm-resource-invalid-envelope-property" "ARM spells it etag; the library model says eTag."
-  @visibility(Lifecycle.Read)
-  etag?: string;
+  ...Guarded;
 }
 
 @armResourceOperations

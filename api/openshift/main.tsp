@@ -6,6 +6,7 @@ import "@azure-tools/typespec-azure-core";
 import "@azure-tools/typespec-azure-resource-manager";
 import "./aws.tsp";
 import "./cluster.tsp";
+import "./ingress.tsp";
 import "./nodepool.tsp";
 import "./pool.tsp";
 import "./power.tsp";
@@ -31,6 +32,13 @@ enum Versions {
 interface Operations extends Azure.ResourceManager.Operations {}
 
 alias NamePattern = "^[a-zA-Z0-9]([a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?$";
+
+alias Guarded = {
+  /** Changes with the resource; send it as If-Match to guard a write. */
+  #suppress "@azure-tools/typespec-azure-resource-manager/arm-resource-invalid-envelope-property" "ARM spells it etag; the library model says eTag."
+  @visibility(Lifecycle.Read)
+  etag?: string;
+};
 
 // A 202 carries both polling URLs, where the library's default is Location alone.
 alias PollingHeaders<Result extends {} | void> = ArmCombinedLroHeaders<FinalResult = Result> &

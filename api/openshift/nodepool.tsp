@@ -15,10 +15,7 @@ model NodePool is ProxyResource<NodePoolProperties> {
   @pattern(NamePattern)
   name: string;
 
-  /** Changes with the node pool; send it as If-Match to guard a write. */
-  #suppress "@azure-tools/typespec-azure-resource-manager/arm-resource-invalid-envelope-property" "ARM spells it etag; the library model says eTag."
-  @visibility(Lifecycle.Read)
-  etag?: string;
+  ...Guarded;
 }
 
 @armResourceOperations

@@ -188,6 +188,11 @@ types:
         conditions: ${objects.pool.status.conditions}
         version: ${objects.pool.status.version}
 
+  # DNS and load balancers lie outside the management cluster, with services of their own.
+  hostedClusters/ingresses:
+    provisioner: {kind: adapters, required: [dns, network]}
+    timeout: 30m
+
   clusterTemplates:
     provisioner: {kind: none}
     rules: [*cidrs, *endpoints, *addOns]

@@ -14,6 +14,7 @@ import (
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/provisioner"
+	"github.com/armature-rp/armature/internal/provisioner/adapters"
 	"github.com/armature-rp/armature/internal/spec"
 )
 
@@ -24,6 +25,8 @@ func (r Running) Banner(w io.Writer) {
 		how := typ.Kind
 		if typ.Kind == provisioner.Simulator {
 			how = "simulated: nothing real is made"
+		} else if waits, ok := typ.Provisioner.(*adapters.Provisioner); ok {
+			how = "waits for status adapters, which you run: " + strings.Join(waits.Required, ", ")
 		} else if !typ.IsStored() {
 			how = "read-only"
 		}

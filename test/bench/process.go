@@ -63,7 +63,7 @@ type deployment struct{ provider, store string }
 func newDeployment(provisioner string) deployment {
 	folder := must(os.MkdirTemp(scratch, "deployment"))
 	config := fmt.Sprintf("specs: [%q]\ntypes:\n  hostedClusters: {provisioner: %s}\n", must(filepath.Abs("api/openshift/openapi/*.json")), provisioner)
-	for _, unused := range []string{"hostedClusters/nodePools", "clusterTemplates", "clusterPools", "clusterPools/claims"} {
+	for _, unused := range []string{"hostedClusters/nodePools", "hostedClusters/ingresses", "clusterTemplates", "clusterPools", "clusterPools/claims"} {
 		config += "  " + unused + ": {provisioner: {kind: none}}\n"
 	}
 	check(os.WriteFile(filepath.Join(folder, "provider.yaml"), []byte(config), 0o600))

@@ -60,6 +60,7 @@ func TestClaimsAreServedThroughKills(t *testing.T) {
 types:
   hostedClusters: {provisioner: {kind: webhook, url: %[2]q}}
   hostedClusters/nodePools: {provisioner: {kind: none}}
+  hostedClusters/ingresses: {provisioner: {kind: none}}
   clusterTemplates: {provisioner: {kind: none}}
   clusterPools: {template: clusterTemplates, pool: {members: members, claims: claims}, provisioner: {kind: none}}
   clusterPools/members: {powerState: own, provisioner: {kind: webhook, url: %[2]q}}

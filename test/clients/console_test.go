@@ -95,6 +95,7 @@ func TestTheConsoleInABrowser(t *testing.T) {
 types:
   hostedClusters: {provisioner: &hook {kind: webhook, url: %q}}
   hostedClusters/nodePools: {provisioner: *hook}
+  hostedClusters/ingresses: {provisioner: {kind: none}}
   clusterTemplates: {provisioner: {kind: none}}
   clusterPools: {provisioner: {kind: none}, template: clusterTemplates, pool: {members: members, claims: claims}}
   clusterPools/members: {provisioner: *hook, powerState: own}

@@ -12,7 +12,7 @@ import (
 	"github.com/armature-rp/armature/test/harness"
 )
 
-func TestTheExampleAdapterMakesAndRemovesItsFiles(t *testing.T) {
+func TestTheExampleAdapterServesTheBuiltInIngresses(t *testing.T) {
 	t.Parallel()
 	binary, dir := filepath.Join(t.TempDir(), "adapter"), t.TempDir()
 	build := exec.Command("go", "build", "-o", binary, ".")
@@ -21,10 +21,10 @@ func TestTheExampleAdapterMakesAndRemovesItsFiles(t *testing.T) {
 	require.NoError(t, err, "%s", output)
 
 	deployment := harness.NewDeployment(t, "")
-	deployment.Provider = harness.Path("docs/examples/adapter/provider.yaml")
+	deployment.Provider = "builtin"
 	deployment.Env = append(deployment.Env, "ARMATURE_ADAPTER_TOKENS=dns:dns-token,network:network-token")
 	frontend := deployment.Frontend(t)
-	for name, process := range map[string]*harness.Process{"dns": frontend, "network": deployment.Backend(t)} {
+	for name, process := range map[string]*harness.Process{"dns": frontend, "network": deployment.Dev(t, "--simulate-delay=20ms")} {
 		adapter := exec.CommandContext(t.Context(), binary, "-name", name, "-dir", dir, "-admin", "http://"+process.Address("admin"))
 		adapter.Env, adapter.Stderr, adapter.SysProcAttr = []string{"ADAPTER_TOKEN=" + name + "-token"}, t.Output(), harness.DieWithParent()
 		require.NoError(t, adapter.Start())
@@ -36,11 +36,13 @@ func TestTheExampleAdapterMakesAndRemovesItsFiles(t *testing.T) {
 		return entries
 	}
 
-	client := frontend.Client("2026-01-01")
-	id := client.Register(t) + "/resourceGroups/group/providers/Example.Web/sites/one"
-	client.Create(t, id, `{"properties":{"host":"example.test"}}`)
+	client := frontend.Client("2026-12-01")
+	cluster := client.Register(t) + "/resourceGroups/group/providers/Armature.OpenShift/hostedClusters/one"
+	client.Create(t, cluster, harness.ReadFile(t, "api/openshift/examples/cluster.json"))
+	id := cluster + "/ingresses/apps"
+	client.Create(t, id, `{"properties":{"domain":"apps.example.test"}}`)
 	assert.Equal(t, `["Ready","dns/Available","network/Available"]`, client.Get(t, id).Text(`properties.conditions.#(status=="True")#.type`))
 	assert.Len(t, files(), 2)
-	client.Finish(t, client.Delete(t, id))
+	client.Finish(t, client.Delete(t, cluster))
 	assert.Empty(t, files())
 }

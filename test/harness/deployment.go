@@ -52,8 +52,14 @@ func (d *Deployment) Backend(t testing.TB, flags ...string) *Process {
 // Dev starts `armature dev` on a store of its own, and waits until it is ready.
 func Dev(t testing.TB, flags ...string) *Process {
 	t.Helper()
-	return start(t, nil, slices.Concat([]string{
-		"dev", "--store", StoreURL(t), "--data-dir", t.TempDir(),
+	return (&Deployment{Store: StoreURL(t)}).Dev(t, flags...)
+}
+
+// Dev starts `armature dev` on the deployment's store. The flags choose its provider.
+func (d *Deployment) Dev(t testing.TB, flags ...string) *Process {
+	t.Helper()
+	return start(t, d.Env, slices.Concat([]string{
+		"dev", "--store", d.Store, "--data-dir", t.TempDir(),
 		"--listen", anyPort, "--tls-listen", anyPort, "--admin-listen", anyPort, "--log-format", "json",
 	}, flags))
 }

@@ -42,12 +42,14 @@ func TestTheAdminTokenGuardsAllButHealthAndMetrics(t *testing.T) {
 func TestWritesAndRefusalsAreAudited(t *testing.T) {
 	t.Parallel()
 	d := harness.NewDeployment(t, "")
-	d.Provider, d.Env = harness.Path("docs/examples/adapter/provider.yaml"), append(d.Env, "ARMATURE_ADAPTER_TOKENS=dns:sesame")
+	d.Provider, d.Env = "builtin", append(d.Env, "ARMATURE_ADAPTER_TOKENS=dns:sesame")
 	p := d.Frontend(t)
-	c := p.Client(apiVersion).With(objectID, alice).With("X-Ms-Correlation-Request-Id", bob)
-	id := c.Register(t) + "/resourceGroups/g/providers/Example.Web/sites/one"
+	c := p.Client("2026-12-01").With(objectID, alice).With("X-Ms-Correlation-Request-Id", bob)
+	cluster := c.Register(t) + "/resourceGroups/g/providers/Armature.OpenShift/hostedClusters/one"
+	c.Put(t, cluster, harness.ReadFile(t, "api/openshift/examples/cluster.json")).Expect(t, http.StatusCreated)
+	id := cluster + "/ingresses/apps"
 	c.Put(t, id, `{`).Expect(t, http.StatusBadRequest)
-	c.Put(t, id, `{"properties":{"host":"example.test"}}`).Expect(t, http.StatusCreated)
+	c.Put(t, id, `{"properties":{"domain":"example.test"}}`).Expect(t, http.StatusCreated)
 	for _, status := range []string{"400", "201"} {
 		awaitAudit(t, p, 1, map[string]string{"method": "PUT", "path": id, "status": status, "caller": alice, "correlationId": bob})
 	}

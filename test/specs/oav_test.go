@@ -146,6 +146,13 @@ func TestTheBuiltInProviderSatisfiesOAV(t *testing.T) {
 	}
 	send(http.MethodPost, cluster+"/listAdminCredentials", "", http.StatusOK)
 
+	// With no adapter running, an ingress stays as it is and shows what it waits for.
+	ingress := request{http.MethodPut, clusters + "/least/ingresses/apps" + version, `{"properties":{"domain":"apps.example.test"}}`}
+	j.accept(t, ingress, j.client.Send(t, ingress.method, ingress.target, ingress.body).Expect(t, http.StatusCreated))
+	harness.Await(t, "the ingress's conditions", func() bool {
+		return send(http.MethodGet, clusters+"/least/ingresses", "", http.StatusOK).Text("value.0.properties.conditions.0.reason") == "AdaptersPending"
+	})
+
 	get := request{method: http.MethodGet, target: cluster + version}
 	bad := *j.send(t, get)
 	bad.Body = `{"surprise":1,` + bad.Body[1:]

@@ -27,6 +27,7 @@ func TestALargeSubscriptionIsDeletedInMidCreate(t *testing.T) {
 types:
   hostedClusters:
     provisioner: {kind: webhook, url: %[2]q}
+  hostedClusters/ingresses: {provisioner: {kind: none}}
   clusterTemplates: {provisioner: {kind: none}}
   clusterPools: {provisioner: {kind: none}}
   clusterPools/claims: {provisioner: {kind: none}}

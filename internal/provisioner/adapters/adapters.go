@@ -33,7 +33,7 @@ const (
 var nameForm = regexp.MustCompile(`^[a-z][a-z0-9-]{0,39}$`)
 
 // Provisioner waits for the adapters that one type requires.
-type Provisioner struct{ required []string }
+type Provisioner struct{ Required []string }
 
 // New is a provider.Kind.
 func New(typ *provider.Type, settings provider.Section) api.Provisioner {
@@ -46,9 +46,9 @@ func New(typ *provider.Type, settings provider.Section) api.Provisioner {
 		} else if p.Requires(name) {
 			item.Fault("duplicate adapter %s", name)
 		}
-		p.required = append(p.required, name)
+		p.Required = append(p.Required, name)
 	}
-	if list.Present() && (len(p.required) == 0 || len(p.required) > maxAdapters) {
+	if list.Present() && (len(p.Required) == 0 || len(p.Required) > maxAdapters) {
 		list.Fault("expected from 1 to %d adapters", maxAdapters)
 	}
 	if field := typ.Stored.At("properties", "conditions"); field == nil || !field.ReadOnly || field.Type != "array" {
@@ -66,7 +66,7 @@ func For(typ *provider.Type, adapter string) *Provisioner {
 }
 
 // Requires reports whether an adapter is one of the type's.
-func (p *Provisioner) Requires(adapter string) bool { return slices.Contains(p.required, adapter) }
+func (p *Provisioner) Requires(adapter string) bool { return slices.Contains(p.Required, adapter) }
 
 // goal is the condition that an operation waits for.
 func goal(deleting bool) string {
@@ -116,7 +116,7 @@ func (p *Provisioner) Provision(_ context.Context, call api.Request) (api.Respon
 func (p *Provisioner) judge(call api.Request, state State) api.Response {
 	wanted := goal(call.Verb == api.VerbDelete)
 	var pending []string
-	for _, name := range p.required {
+	for _, name := range p.Required {
 		switch report := state.of(name); {
 		case report.says(failed, call.Generation):
 			cause := report.condition(failed)
@@ -135,7 +135,7 @@ func (p *Provisioner) judge(call api.Request, state State) api.Response {
 	}
 	return api.Response{
 		Status: api.InProgress, RetryAfterSeconds: idle.Seconds(), WaitingFor: "adapters: " + strings.Join(pending, ", "),
-		PercentComplete: float64(100 * (len(p.required) - len(pending)) / len(p.required)),
+		PercentComplete: float64(100 * (len(p.Required) - len(pending)) / len(p.Required)),
 	}
 }
 
@@ -173,7 +173,7 @@ func (p *Provisioner) project(call api.Request, state State, verdict api.Respons
 		aggregate.Status, aggregate.Reason = isTrue, "AdaptersAvailable"
 	}
 	conditions := []shown{dated(aggregate, call.Generation)}
-	for _, name := range p.required {
+	for _, name := range p.Required {
 		entry := state.of(name)
 		own := entry.condition(available)
 		if own.Type = name + "/" + available; entry.Adapter == "" {
