@@ -42,13 +42,14 @@ func (s *Service) watchCluster(ctx context.Context, cluster *kubernetes.Cluster,
 			scheduler.Wake(id)
 		}
 	}
-	cluster.Owner.Exists = func(ctx context.Context, resourceID, uid string) (bool, error) {
-		id, err := api.ParseResourceID(resourceID)
-		if err != nil {
-			return false, err
+	unknown := s.Telemetry.Counter("unknown_objects_total", "Sightings of Kubernetes objects of ours that the store knows nothing of.").WithLabelValues()
+	cluster.Owner.Deleted = func(ctx context.Context, resourceID, uid string) (bool, error) {
+		fate, err := s.Ledger.FateOf(ctx, resourceID, uid)
+		if err == nil && fate == ledger.Unknown {
+			unknown.Inc()
+			s.Telemetry.Log.Warn("the store knows nothing of a resource that has Kubernetes objects; they are left alone", "resource", resourceID, "uid", uid)
 		}
-		resource, err := ledger.Read[lifecycle.Resource](ctx, s.Ledger, lifecycle.ResourceRef(id))
-		return resource != nil && resource.UID == uid, err
+		return fate == ledger.Deleted, err
 	}
 	s.Telemetry.Gauge("crd_schemas_extracted", "CRD schemas compiled since the start.", func() float64 { return float64(cluster.Extractions()) })
 	// The first events wake every resource, so they wait until this backend has shards to serve.

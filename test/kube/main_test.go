@@ -42,7 +42,7 @@ func TestKubernetes(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, *kubetest.Server){
 		"Lifecycle": testLifecycle, "BadRelease": testBadRelease, "DeletedSubscription": testDeletedSubscription,
 		"ConfigMapExample": testConfigMapExample, "Ownership": testOwnership, "Check": testCheck, "ChangedCRD": testChangedCRD,
-		"PowerState": testPowerState, "Pool": testPool,
+		"RetiredVersion": testRetiredVersion, "FailureUnderConflicts": testFailureUnderConflicts, "PowerState": testPowerState, "Pool": testPool,
 	} {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, kube) })
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/google/uuid"
@@ -29,8 +30,8 @@ func provider(t *testing.T, objects ...string) string {
 		"specs: [openapi.json]\ntypes: {settings: {provisioner: {kind: kubernetes, objects: ["+strings.Join(objects, ",")+"]}}}")
 }
 
-func serve(t *testing.T, kube *kubetest.Server, provider string) (dev *harness.Process, client *harness.Client, id string) {
-	dev = harness.Dev(t, "--provider", provider, "--kubeconfig", kube.Kubeconfig)
+func serve(t *testing.T, kubeconfig, provider string) (dev *harness.Process, client *harness.Client, id string) {
+	dev = harness.Dev(t, "--provider", provider, "--kubeconfig", kubeconfig)
 	client = dev.Client("2026-01-01")
 	return dev, client, client.Register(t) + "/resourceGroups/rg/providers/Example.Config/settings/one"
 }
@@ -38,7 +39,7 @@ func serve(t *testing.T, kube *kubetest.Server, provider string) (dev *harness.P
 func values(members string) string { return `{"properties":{"values":{` + members + `}}}` }
 
 func testConfigMapExample(t *testing.T, kube *kubetest.Server) {
-	_, client, id := serve(t, kube, harness.Path("docs/examples/configmap/provider.yaml"))
+	_, client, id := serve(t, kube.Kubeconfig, harness.Path("docs/examples/configmap/provider.yaml"))
 	const texts = `"sum":"${1+1}","escape":"$${uid}","yaml":"a\nkind: Secret","json":"\"},\"immutable\":true"`
 	created := client.Create(t, id, values(texts))
 	config := kube.Find(t, kubetest.ConfigMaps, id)
@@ -52,7 +53,7 @@ func testConfigMapExample(t *testing.T, kube *kubetest.Server) {
 
 func testOwnership(t *testing.T, kube *kubetest.Server) {
 	const leases kubetest.Kind = "/apis/coordination.k8s.io/v1/leases"
-	_, client, id := serve(t, kube, provider(t,
+	dev, client, id := serve(t, kube.Kubeconfig, provider(t,
 		`{id: lease, template: {apiVersion: coordination.k8s.io/v1, kind: Lease, spec: {holderIdentity: "${name}"}}}`,
 		`{id: extra, suffix: -extra, includeWhen: "'extra' in resource.properties.values", template: {apiVersion: v1, kind: ConfigMap, data: {whose: ours}}}`))
 	with, without := values(`"extra":"yes"`), values(`"a":"b"`)
@@ -67,16 +68,22 @@ func testOwnership(t *testing.T, kube *kubetest.Server) {
 	client.Put(t, id, with).ExpectError(t, http.StatusConflict, "ObjectNotOwned")
 	client.Finish(t, client.Put(t, id, without))
 
-	stray := func(instance string) kubetest.Object {
-		return kube.Create(t, kubetest.ConfigMaps, extra.Namespace, fmt.Sprintf(`{"metadata":{"name":"r-%s",
-			"labels":{"armature/uid":%[1]q,"armature/instance":%[2]q},"annotations":{"armature/resource-id":%[3]q}}}`, uuid.NewString(), instance, id))
+	client.Create(t, id+"-gone", without)
+	deletedUID := kube.Find(t, leases, id+"-gone").Get(t, "metadata.labels.armature/uid").Str
+	client.Finish(t, client.Delete(t, id+"-gone"))
+	stray := func(instance, uid, suffix string) kubetest.Object {
+		return kube.Create(t, kubetest.ConfigMaps, extra.Namespace, fmt.Sprintf(`{"metadata":{"name":"r-%s%s",
+			"labels":{"armature/uid":%[1]q,"armature/instance":%[3]q},"annotations":{"armature/resource-id":%[4]q}}}`, uid, suffix, instance, id+"-gone"))
 	}
-	anotherStores, orphan := stray("another"), stray(lease.Get(t, "metadata.labels.armature/instance").Str)
-	harness.Await(t, "the orphan to be swept", func() bool { return !orphan.Exists(t) })
+	ours := lease.Get(t, "metadata.labels.armature/instance").Str
+	anotherStores, newerThanTheStore, late := stray("another", deletedUID, "-theirs"), stray(ours, uuid.NewString(), ""), stray(ours, deletedUID, "")
+	harness.Await(t, "a late call's object to be swept", func() bool { return !late.Exists(t) })
+	assert.Equal(t, 1.0, dev.Gauge(t, "armature_unknown_objects_total"))
 	assert.True(t, lease.Exists(t), "an object with a resource was swept")
 	client.Finish(t, client.Delete(t, id))
 	assert.False(t, lease.Exists(t))
 	assert.True(t, anotherStores.Exists(t))
+	assert.True(t, newerThanTheStore.Exists(t))
 	assert.Equal(t, before, foreign.Get(t, "@this").Raw)
 }
 
@@ -99,7 +106,7 @@ func testCheck(t *testing.T, kube *kubetest.Server) {
 
 func testChangedCRD(t *testing.T, kube *kubetest.Server) {
 	definition := kube.InstallCRD(t, crd("used.example.com"))
-	dev, client, id := serve(t, kube, provider(t, `{id: gadget, template: {apiVersion: used.example.com/v1, kind: Gadget, spec: "${resource.properties.values}"}}`))
+	dev, client, id := serve(t, kube.Kubeconfig, provider(t, `{id: gadget, template: {apiVersion: used.example.com/v1, kind: Gadget, spec: "${resource.properties.values}"}}`))
 	client.Create(t, id, values(`"size":"L"`))
 	assert.Equal(t, 1.0, dev.Gauge(t, extracted))
 	paint := func() *harness.Response { return client.Put(t, id, values(`"shade":"red"`)) }
@@ -113,4 +120,30 @@ func testChangedCRD(t *testing.T, kube *kubetest.Server) {
 	assert.Equal(t, "red", kube.Find(t, "/apis/used.example.com/v1/gadgets", id).Get(t, "spec.shade").Str)
 	assert.Equal(t, 2.0, dev.Gauge(t, extracted))
 	assert.Equal(t, "Succeeded", client.Get(t, id).Expect(t, http.StatusOK).State())
+}
+
+func testRetiredVersion(t *testing.T, kube *kubetest.Server) {
+	definition := kube.InstallCRD(t, crd("retired.example.com"))
+	_, client, id := serve(t, kube.Kubeconfig, provider(t, `{id: gadget, template: {apiVersion: retired.example.com/v1, kind: Gadget, spec: {size: L}}}`))
+	client.Create(t, id, values(""))
+	const schema = `"schema":{"openAPIV3Schema":{"type":"object","x-kubernetes-preserve-unknown-fields":true}}`
+	definition.Patch(t, `{"spec":{"versions":[{"name":"v1","served":false,"storage":false,`+schema+`},{"name":"v2","served":true,"storage":true,`+schema+`}]}}`)
+	gadget := kube.Find(t, "/apis/retired.example.com/v2/gadgets", id)
+	client.Finish(t, client.Delete(t, id))
+	assert.False(t, gadget.Exists(t))
+}
+
+// A busy operator's writes make applies conflict, which must not put a failure off for ever.
+func testFailureUnderConflicts(t *testing.T, kube *kubetest.Server) {
+	var applies atomic.Int64
+	racing := kube.Behind(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/configmaps/") && applies.Add(1)%2 == 0 {
+			w.WriteHeader(http.StatusConflict)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	_, client, id := serve(t, racing, provider(t, `{id: config, template: {apiVersion: v1, kind: ConfigMap}, failedWhen: [{when: "true", after: 1s, code: Persisted}]}`))
+	client.Put(t, id, values("")).ExpectError(t, http.StatusBadRequest, "Persisted")
+	assert.Greater(t, applies.Load(), int64(2))
 }

@@ -52,8 +52,8 @@ type Owner struct {
 	Instance string
 	// Wake says that there is news of a resource.
 	Wake func(resourceID string)
-	// Exists reports whether the store has a resource with this ID and UID.
-	Exists func(ctx context.Context, resourceID, uid string) (bool, error)
+	// Deleted reports whether the resource with this ID and UID is known to have been deleted.
+	Deleted func(ctx context.Context, resourceID, uid string) (bool, error)
 }
 
 // Connect reaches the API server that a kubeconfig file names. The caller must Close it.

@@ -97,8 +97,7 @@ func keepIdentity(object any) (any, error) {
 	return object, nil
 }
 
-// sweep deletes objects of ours that have no document, which a late apply can
-// leave. A document is stored before its first object, so there is no race.
+// sweep deletes objects of ours whose resource has been deleted, which a late apply can leave.
 func (c *Cluster) sweep() {
 	for {
 		s, closed := c.watches.suspects.Get()
@@ -128,9 +127,9 @@ func (c *Cluster) sweepOne(s suspect) error {
 	}
 	ctx, cancel := context.WithTimeout(c.life, startTimeout)
 	defer cancel()
-	if owned, err := c.Owner.Exists(ctx, id, uid); owned || err != nil {
+	if deleted, err := c.Owner.Deleted(ctx, id, uid); !deleted || err != nil {
 		return err
 	}
-	c.log.Warn("deleting an object that has no resource", "kind", live.GetKind(), "object", s.key, "resource", id)
+	c.log.Warn("deleting an object that outlived its resource", "kind", live.GetKind(), "object", s.key, "resource", id)
 	return deleteExactly(ctx, c.client.Resource(s.resource).Namespace(live.GetNamespace()), live)
 }

@@ -13,6 +13,8 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -66,15 +68,33 @@ func Start(t testing.TB) *Server {
 		"--authorization-mode=RBAC", "--token-auth-file=" + harness.WriteFile(t, s.dir, "tokens.csv", s.token+",admin,admin,system:masters\n"),
 		"--disable-admission-plugins=ServiceAccount", "--service-account-issuer=" + s.url, "--service-account-key-file=" + key, "--service-account-signing-key-file=" + key,
 	}
-	s.Kubeconfig = harness.WriteFile(t, s.dir, "kubeconfig", fmt.Sprintf(`apiVersion: v1
+	s.Kubeconfig = kubeconfig(t, s.url, cert, s.token)
+	s.Resume(t)
+	return s
+}
+
+func kubeconfig(t testing.TB, server, authority, token string) string {
+	return harness.WriteFile(t, t.TempDir(), "kubeconfig", fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: test
 contexts: [{name: test, context: {cluster: test, user: test}}]
 clusters: [{name: test, cluster: {server: %q, certificate-authority: %q}}]
 users: [{name: test, user: {token: %q}}]
-`, s.url, cert, s.token))
-	s.Resume(t)
-	return s
+`, server, authority, token))
+}
+
+// Behind returns a kubeconfig whose requests go through a function, which can answer in the server's place.
+func (s *Server) Behind(t testing.TB, intercept func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
+	t.Helper()
+	target, err := url.Parse(s.url)
+	require.NoError(t, err)
+	forward := &httputil.ReverseProxy{Transport: s.client.Transport, Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Header.Set("Authorization", "Bearer "+s.token)
+	}}
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { intercept(w, r, forward) }))
+	t.Cleanup(proxy.Close)
+	return kubeconfig(t, proxy.URL, "", "")
 }
 
 func freeAddress(t testing.TB) string {
