@@ -11,12 +11,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/armature-rp/armature/internal/archive"
+	"github.com/armature-rp/armature/internal/ledger"
 	"github.com/armature-rp/armature/internal/service"
 	"github.com/armature-rp/armature/internal/store"
 )
 
 func newStore() *cobra.Command {
-	root := &cobra.Command{Use: "store", Short: "Create, back up and fill a store", Example: "  armature store export --store sqlite:armature.db backup.jsonl"}
+	root := &cobra.Command{Use: "store", Short: "Create, back up, fill and reseal a store", Example: "  armature store export --store sqlite:armature.db backup.jsonl"}
 	url := root.PersistentFlags().String("store", "", storeUsage)
 	using := func(opening service.Opening, run func(*cobra.Command, store.Store, []string) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
@@ -27,7 +28,13 @@ func newStore() *cobra.Command {
 			return errors.Join(run(cmd, s, args), s.Close())
 		}
 	}
-	root.AddCommand(&cobra.Command{
+	resealing := &cobra.Command{
+		Use: "reseal", Short: "Encrypt every secret anew with the ring's first key, so that the others can go", Args: cobra.NoArgs,
+		Example: "  armature store reseal --store sqlite:armature.db --key-file keys",
+	}
+	keyFile := resealing.Flags().String("key-file", "", keyFileUsage)
+	resealing.RunE = using(service.Existing, func(cmd *cobra.Command, s store.Store, _ []string) error { return reseal(cmd, s, *keyFile) })
+	root.AddCommand(resealing, &cobra.Command{
 		Use: "init", Short: "Create the database and container, if they do not exist", Args: cobra.NoArgs,
 		Example: "  ARMATURE_COSMOS_KEY=… armature store init --store cosmos:https://ACCOUNT.documents.azure.com/armature",
 		RunE: using(service.CreateAny, func(cmd *cobra.Command, _ store.Store, _ []string) error {
@@ -106,5 +113,18 @@ func load(cmd *cobra.Command, s store.Store, args []string) error {
 	}
 	tally, err := archive.Import(cmd.Context(), s, in, newCounter(cmd).set)
 	fmt.Fprintf(cmd.ErrOrStderr(), "Imported %d documents; %d were already there.\n", tally.Created, tally.Present)
+	return err
+}
+
+func reseal(cmd *cobra.Command, s store.Store, keyFile string) error {
+	keys, err := service.LoadKeys(keyFile)
+	if err != nil {
+		return err
+	} else if keys == nil {
+		return errors.New("give the key ring, with the new key first, in " + service.KeysVariable + " or --key-file")
+	}
+	progress := newCounter(cmd)
+	written, err := ledger.New(s, nil, keys).Reseal(cmd.Context(), progress.set)
+	fmt.Fprintf(progress.out, "Resealed %d of %d documents.\n", written, progress.count)
 	return err
 }

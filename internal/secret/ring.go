@@ -75,6 +75,9 @@ func (r *Ring) Seal(value []byte, binding string) Box {
 	return Box{Key: r.current, Data: r.keys[r.current].Seal(nil, nil, value, []byte(binding))}
 }
 
+// Stale reports whether a box holds a value that the first key did not seal.
+func (r *Ring) Stale(box Box) bool { return box.Data != nil && box.Key != r.current }
+
 // Open reverses Seal.
 func (r *Ring) Open(box Box, binding string) ([]byte, error) {
 	if box.Key == "" {

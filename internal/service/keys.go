@@ -1,19 +1,19 @@
 package service
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
-	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/secret"
 )
 
 // KeysVariable holds the key ring where no file does.
 const KeysVariable = "ARMATURE_KEYS"
 
-func loadKeys(file string, table *provider.Table) (*secret.Ring, error) {
+// LoadKeys reads the key ring from a file or, if that is empty, from KeysVariable.
+// With neither it returns nil.
+func LoadKeys(file string) (*secret.Ring, error) {
 	from, text := KeysVariable, os.Getenv(KeysVariable)
 	if file != "" {
 		data, err := os.ReadFile(file)
@@ -22,9 +22,6 @@ func loadKeys(file string, table *provider.Table) (*secret.Ring, error) {
 		}
 		from, text = file, string(jsonvalue.UTF8(data))
 	} else if text == "" {
-		if table.HasSecrets() {
-			return nil, errors.New("the provider has secrets, which are stored encrypted: make a key with `armature key`, and give it in " + KeysVariable + " or --key-file")
-		}
 		return nil, nil
 	}
 	keys, err := secret.ParseRing(text)

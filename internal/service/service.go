@@ -98,9 +98,11 @@ func (s *Service) open(ctx context.Context, config Config) error {
 	if err != nil {
 		return err
 	}
-	keys, err := loadKeys(config.KeyFile, table)
+	keys, err := LoadKeys(config.KeyFile)
 	if err != nil {
 		return err
+	} else if keys == nil && table.HasSecrets() {
+		return errors.New("the provider has secrets, which are stored encrypted: make a key with `armature key`, and give it in " + KeysVariable + " or --key-file")
 	}
 	tokens, err := admin.ParseAdapterTokens(os.Getenv(adapterTokensVariable))
 	if err != nil {

@@ -79,3 +79,44 @@ func TestSecretsAreFoundNowhereAndOutliveARotation(t *testing.T) {
 	}
 	assert.NotContains(t, fmt.Sprint(places["logs"], places["/metrics"]), person)
 }
+
+func TestAnOldKeyCanBeDroppedAfterAReseal(t *testing.T) {
+	const marker = "hush-marker"
+	s := start(t)
+	actions := func(c harness.Call) bool { return len(c.Action) > 0 }
+	s.world.Script(harness.Applies(), func(harness.Call) harness.Answer {
+		return harness.Answer{Status: "Succeeded", State: []byte(`"` + marker + `"`)}
+	})
+	s.world.Script(actions, func(c harness.Call) harness.Answer {
+		return harness.Answer{Status: "Succeeded", Output: []byte(gjson.GetBytes(c.Action, "body").Raw)}
+	})
+	s.With("X-Ms-Identity-Url", "https://identity.invalid").Create(t, s.id, vaultWith(`"password":"`+marker+`"`))
+	rotate := func() *harness.Response { return s.Send(t, "POST", s.id+"/rotate", `{"text":"`+marker+`"}`) }
+	ended := rotate()
+	s.Finish(t, ended)
+	s.backend.Terminate(t)
+	running := rotate()
+	s.frontend.Terminate(t)
+
+	old, fresh := strings.TrimPrefix(s.deployment.Env[0], "ARMATURE_KEYS="), strings.TrimSpace(run(t, nil, "key"))
+	ring := func(keys ...string) []string { return []string{"ARMATURE_KEYS=" + strings.Join(keys, ",")} }
+	reseal := []string{"store", "reseal", "--store", s.deployment.Store}
+	refuses(t, ring(), "give the key ring", reseal...)
+	refuses(t, ring(fresh), "3 documents could not be read", reseal...)
+	for _, want := range []string{"Resealed 3 of", "Resealed 0 of"} {
+		code, output := harness.Run(t, ring(fresh, old), reseal...)
+		assert.Zero(t, code)
+		assert.Contains(t, output, want)
+	}
+
+	s.deployment.Env = append(s.deployment.Env, ring(fresh)...)
+	c := s.deployment.Frontend(t).Client(apiVersion)
+	s.deployment.Backend(t)
+	for _, action := range []*harness.Response{ended, running} {
+		harness.Await(t, "the action's result", func() bool { return c.Get(t, action.ResultURL()).Text("text") == marker })
+	}
+	calls := s.world.Calls(actions)
+	last := calls[len(calls)-1]
+	assert.Equal(t, marker, gjson.GetBytes(last.Resource, "properties.password").Str)
+	assert.Contains(t, string(last.State), marker)
+}
