@@ -15,6 +15,7 @@ import (
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/spec"
+	"github.com/armature-rp/armature/internal/store"
 )
 
 const (
@@ -32,6 +33,8 @@ type Pool struct {
 	*lifecycle.Snapshot
 	// Members and Claims each have their writing operation, if any.
 	Members, Claims []*lifecycle.Snapshot
+	// UnreadableMembers count toward maxSize, and UnreadableClaims keep their members.
+	UnreadableMembers, UnreadableClaims []store.Ref
 }
 
 // round is one commit's worth of decisions.
@@ -133,7 +136,7 @@ func (r *round) sort() {
 		case member.Resource.Deleting:
 		case claim == "":
 			r.spare = append(r.spare, member)
-		case !claims[claim]:
+		case !claims[claim] && !slices.Contains(r.UnreadableClaims, lifecycle.RefOf(member.Resource.Property("claimId").Str)):
 			r.discard(member, "its claim has ended")
 		}
 	}
@@ -188,7 +191,7 @@ func (r *round) fill() error {
 		}
 		return nil
 	}
-	for total := len(r.Members); len(r.spare) < r.wanted() && total < r.setting("maxSize", math.MaxInt) && r.hasRoom() && r.move(r.Template); total++ {
+	for total := len(r.Members) + len(r.UnreadableMembers); len(r.spare) < r.wanted() && total < r.setting("maxSize", math.MaxInt) && r.hasRoom() && r.move(r.Template); total++ {
 		if err := r.make(); err != nil {
 			return err
 		}

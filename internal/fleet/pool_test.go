@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/testbed"
 )
 
@@ -163,6 +165,22 @@ func TestDeletingAClaimDestroysItsMember(t *testing.T) {
 	w.ok(w.delete(claims + "a"))
 	require.NotEqual(t, first, w.claim("a", ""))
 	require.True(t, w.gone(first))
+}
+
+func TestUnreadableChildrenHarmOnlyThemselves(t *testing.T) {
+	w := newPool(t, `"size":2,"runningCount":2,"maxSize":4`)
+	held := w.claim("a", "")
+	w.RunFor(settle)
+	for _, id := range []string{claims + "a", w.members(unclaimed, "id")[0]} {
+		document, err := w.Ledger.Document(t.Context(), lifecycle.RefOf(id))
+		require.NoError(t, err)
+		document.Payload = []byte("damaged")
+		require.NoError(t, w.Store.Commit(t.Context(), store.Write{Document: *document}))
+	}
+	w.claim("b", "")
+	w.RunFor(settle)
+	require.Equal(t, "Succeeded", w.shown(held, "provisioningState"))
+	require.Len(t, w.made, 4, "maxSize counts the member that cannot be read")
 }
 
 func TestClaimLifetime(t *testing.T) {

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"context"
 	"net/http"
 	"testing"
 	"time"
@@ -8,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/testbed"
 )
 
@@ -134,5 +137,36 @@ func TestSuspensionHibernatesUntilRegistered(t *testing.T) {
 		w.requirePower(step.power)
 		require.Equal(t, step.power, w.applied[unfinished].PowerState)
 		require.Equal(t, "Hibernating", w.shown(asleep, "powerState.current"))
+	}
+}
+
+func TestCreateThatASuspensionMissedCatchesUp(t *testing.T) {
+	for name, end := range map[string]func(*lifecycle.Change, *lifecycle.Snapshot) error{
+		"when it ends": func(*lifecycle.Change, *lifecycle.Snapshot) error { return nil },
+		"when an operator cancels it": func(c *lifecycle.Change, s *lifecycle.Snapshot) error {
+			_, err := c.Cancel(s, s.Active.ID)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			// The whole suspension comes between the create's reads and its commit.
+			w.Around = func(_ context.Context, call store.Call, next func() error) error {
+				if call.Kind == "commit" {
+					w.Around = nil
+					w.SetState(testbed.Subscription, api.Suspended).Expect(http.StatusOK)
+					w.RunFor(time.Second)
+				}
+				return next()
+			}
+			w.put(cluster, fields).Expect(http.StatusCreated)
+			require.NoError(t, w.Ledger.Change(t.Context(), func(c *lifecycle.Change) error {
+				s, err := w.Ledger.ForWork(t.Context(), lifecycle.RefOf(cluster))
+				require.NoError(t, err)
+				return end(c, s)
+			}))
+			w.RunFor(2 * createTime)
+			require.Equal(t, api.Hibernating, w.applied[cluster].PowerState)
+		})
 	}
 }

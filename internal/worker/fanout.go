@@ -76,7 +76,7 @@ func (st *step) look(f *lifecycle.FanOut, page []store.Document, pass *lifecycle
 
 func (st *step) skipped(err error) {
 	st.Telemetry.StepErrors.WithLabelValues("unreadable").Inc()
-	st.Telemetry.Log.Error("a fan-out is held up by a dependant", "error", err)
+	st.Telemetry.Log.Error("a dependant is passed over", "error", err)
 }
 
 // changeFanOut is change for a decision that holds only while the same fan-out runs.

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/armature-rp/armature/internal/fleet"
@@ -22,10 +23,10 @@ func (st *step) tend(ctx context.Context) error {
 			return nil
 		}
 		pool, types := fleet.Pool{Snapshot: s}, c.TypeOf(s.Resource).Pool
-		if pool.Members, err = st.children(ctx, s, types.Members); err != nil {
+		if pool.Members, pool.UnreadableMembers, err = st.children(ctx, s, types.Members); err != nil {
 			return err
 		}
-		if pool.Claims, err = st.children(ctx, s, types.Claims); err != nil {
+		if pool.Claims, pool.UnreadableClaims, err = st.children(ctx, s, types.Claims); err != nil {
 			return err
 		}
 		if at, err = fleet.Reconcile(c, pool); !c.Empty() {
@@ -43,31 +44,35 @@ func (st *step) tend(ctx context.Context) error {
 	return err
 }
 
-func (st *step) children(ctx context.Context, parent *lifecycle.Snapshot, typ *provider.Type) ([]*lifecycle.Snapshot, error) {
+func (st *step) children(ctx context.Context, parent *lifecycle.Snapshot, typ *provider.Type) (children []*lifecycle.Snapshot, unreadable []store.Ref, _ error) {
+	skip := func(ref store.Ref, err error) {
+		st.skipped(err)
+		unreadable = append(unreadable, ref)
+	}
 	var resources []*lifecycle.Resource
 	for document, err := range store.All(ctx, st.Ledger.Store, lifecycle.Collection(parent.Resource.ID.Child(typ.Segment()))) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		// One that cannot be read stops the pool, which could otherwise destroy a claimed member.
-		child, err := lifecycle.Decode[lifecycle.Resource](&document)
-		if err != nil {
-			return nil, err
-		}
-		if child.ParentUID() == parent.Resource.UID {
+		if child, err := lifecycle.Decode[lifecycle.Resource](&document); err != nil {
+			skip(document.Ref, err)
+		} else if child.ParentUID() == parent.Resource.UID {
 			resources = append(resources, child)
 		}
 	}
 	active, errs, err := st.Ledger.ActiveOperations(ctx, resources)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	children := make([]*lifecycle.Snapshot, len(resources))
 	for i, child := range resources {
-		if errs[i] != nil {
-			return nil, errs[i]
+		switch {
+		case errors.Is(errs[i], lifecycle.ErrUnreadable):
+			skip(child.Ref, errs[i])
+		case errs[i] != nil:
+			return nil, nil, errs[i]
+		default:
+			children = append(children, &lifecycle.Snapshot{Subscription: parent.Subscription, Parent: parent.Resource, Resource: child, Active: active[i]})
 		}
-		children[i] = &lifecycle.Snapshot{Subscription: parent.Subscription, Parent: parent.Resource, Resource: child, Active: active[i]}
 	}
-	return children, nil
+	return children, unreadable, nil
 }
