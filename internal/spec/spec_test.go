@@ -201,3 +201,13 @@ func TestSecretsComeOutAndGoBack(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, secrets, string(revealed))
 }
+
+func TestASubtypeOfOneVersionKeepsTheOthersSecrets(t *testing.T) {
+	cats := widget(t).At("pet")
+	eels := &spec.Schema{Discriminator: "kind", Properties: map[string]*spec.Schema{"kind": {}, "pin": {Secret: true}}, Variants: map[string]*spec.Schema{"Eel": {}}}
+	for _, stored := range []*spec.Schema{spec.Union(cats, eels), spec.Union(eels, cats)} {
+		body := object(t, `{"kind":"Cat","lives":9,"chip":"hush","pin":"hush"}`)
+		stored.TakeSecrets(body)
+		assert.JSONEq(t, `{"kind":"Cat","lives":9}`, string(jsonvalue.Encode(body)))
+	}
+}

@@ -1,5 +1,7 @@
 package spec
 
+import "cmp"
+
 // Union returns a schema with the fields of both. Where they describe the same
 // value the first one's rules hold, but a secret of either is secret.
 func Union(first, second *Schema) *Schema {
@@ -42,17 +44,24 @@ func (m merger) merge(a, b *Schema) *Schema {
 		}
 		merged.Properties[name] = m.merge(a.Properties[name], field)
 	}
+	// A subtype that only one has still takes the fields of the other's base.
 	for name, variant := range a.Variants {
-		if other, ok := b.Variants[name]; ok {
-			merged.Variants[name] = m.merge(variant, other)
-		} else if b.Discriminator == "" {
-			merged.Variants[name] = m.merge(variant, b)
-		}
+		merged.Variants[name] = m.merge(variant, cmp.Or(b.Variants[name], b.base()))
 	}
 	for name, variant := range b.Variants {
 		if a.Variants[name] == nil && !m.readOnly {
-			merged.Discriminator, merged.Variants[name] = b.Discriminator, variant
+			merged.Discriminator, merged.Variants[name] = b.Discriminator, m.merge(variant, a.base())
 		}
 	}
 	return merged
+}
+
+// base returns a schema without its subtypes.
+func (s *Schema) base() *Schema {
+	if len(s.Variants) == 0 {
+		return s
+	}
+	base := *s
+	base.Variants = nil
+	return &base
 }
