@@ -3,11 +3,10 @@ package simulation
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/lifecycle"
@@ -20,11 +19,13 @@ type model struct {
 	subscription *lifecycle.Subscription
 	resources    map[string]*lifecycle.Resource // by key
 	operations   map[string]*lifecycle.Operation
-	// sizes has the size that each operation was committed with.
-	sizes map[string]int64
+	// marks has the mark that each operation was committed with.
+	marks map[string]int64
 	// doomed has the UIDs that existed when their subscription was deleted.
 	doomed     map[string]bool
 	violations []string
+	// log tells the history, which is shown when it fails.
+	log func(format string, args ...any)
 }
 
 func (m *model) violated(invariant int, format string, args ...any) {
@@ -38,8 +39,6 @@ func decode[T any, P lifecycle.Pointer[T]](write store.Write) P {
 	}
 	return decoded
 }
-
-func size(r *lifecycle.Resource) int64 { return gjson.GetBytes(r.Body, "properties.size").Int() }
 
 // committed checks what must hold after every commit.
 func (s *simulation) committed(by *actor, writes []store.Write) {
@@ -59,13 +58,20 @@ func (s *simulation) committed(by *actor, writes []store.Write) {
 				s.violated(3, "operation %s changed after its end", op.ID)
 			}
 			s.operations[op.ID] = op
+			s.checkFollowers(op)
+			s.log("%s %s: generation %d, %s", op.Verb, path.Base(op.Target), op.Generation, op.Status)
 		case write.Key == lifecycle.SubscriptionKey:
-			if s.subscription = decode[lifecycle.Subscription](write); s.subscription.State == api.Deleted {
+			s.subscription = decode[lifecycle.Subscription](write)
+			s.log("subscription: %s, sweeping: %t", s.subscription.State, s.subscription.Sweep != nil)
+			if s.subscription.State == api.Deleted {
 				for _, r := range s.resources {
 					s.doomed[r.UID] = true
 				}
 			}
 		}
+	}
+	if pool := s.pool(); pool != nil && s.resources[lifecycle.RefOf(pool.Uses).Key] == nil {
+		s.violated(5, "%s went before the pool that refers to it", pool.Uses)
 	}
 	running := 0
 	for _, r := range s.resources {
@@ -95,18 +101,19 @@ func (s *simulation) resourceWritten(write store.Write) {
 		return
 	}
 	r := decode[lifecycle.Resource](write)
-	if old != nil && (old.UID != r.UID || old.Generation > r.Generation || old.Generation == r.Generation && size(old) != size(r)) {
+	if old != nil && (old.UID != r.UID || old.Generation > r.Generation || old.Generation == r.Generation && s.mark(old.Body) != s.mark(r.Body)) {
 		s.violated(1, "a write to %s was lost", r.Path)
 	}
-	s.resources[write.Key], s.sizes[r.Active] = r, size(r)
+	s.resources[write.Key], s.marks[r.Active] = r, s.mark(r.Body)
+	s.memberWritten(old, r)
 }
 
 // checkSettled checks what must hold once all work has ended.
 func (s *simulation) checkSettled(calm time.Time) {
 	for _, ack := range s.acknowledged {
 		id := s.bed.Status(ack.response).Text("name")
-		if ack.size != 0 && s.sizes[id] != ack.size {
-			s.violated(1, "size %d was acknowledged, and %d was stored", ack.size, s.sizes[id])
+		if ack.mark != 0 && s.marks[id] != ack.mark {
+			s.violated(1, "write %d was acknowledged, and %d was stored", ack.mark, s.marks[id])
 		}
 		if !slices.ContainsFunc(s.bed.Notified, func(status api.OperationStatus) bool { return status.Name == id }) {
 			s.violated(3, "the callback of operation %s was never delivered", id)
@@ -128,7 +135,8 @@ func (s *simulation) checkSettled(calm time.Time) {
 			s.violated(4, "%s outlived its subscription", r.Path)
 		case r.ParentUID() != "" && !stored[r.ParentUID()]:
 			s.violated(4, "%s outlived its parent", r.Path)
-		case shown.Text("properties.provisioningState") == "Succeeded" && (it == nil || !it.exists || it.size != shown.Field("properties.size").Int()):
+		case s.bed.Ledger.Env().TypeOf(r).IsClaim(): // Its pool fulfils it.
+		case shown.Text("properties.provisioningState") == "Succeeded" && (it == nil || !it.exists || it.mark != s.mark(shown.Body.Bytes())):
 			s.violated(1, "%s has succeeded, and the world does not match it", r.Path)
 		}
 	}

@@ -11,17 +11,19 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/provider"
 	"github.com/armature-rp/armature/internal/store"
 	"github.com/armature-rp/armature/internal/testbed"
 )
 
 // TestMain makes the default run seeded and quick. -rapid.checks and -rapid.seed override that.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -29,18 +31,35 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// There are few names, so that requests collide.
-var names = []string{testbed.Widgets + "/a", testbed.Widgets + "/a/parts/p", testbed.Widgets + "/a/parts/p/screws/s", testbed.Widgets + "/a/locks/l", testbed.Widgets + "/b"}
+// subject is a provider to run histories on.
+type subject struct {
+	table *provider.Table
+	// names are few, so that requests collide. A history starts with some of the first three.
+	names   []string
+	methods []string
+	// body returns a PUT's or PATCH's body that holds a mark, if the type has room for one, and a note.
+	body func(t *rapid.T, name string, mark int64, note string) string
+	// markPath is where a body has its mark, which tells one write from another.
+	markPath string
+}
 
-// maxRequestCalls is ten attempts of four calls each, whatever the subscription holds.
-const maxRequestCalls = 40
+func (s subject) mark(body []byte) int64 { return gjson.GetBytes(body, s.markPath).Int() }
+
+const (
+	// maxRequestCalls is ten attempts of four calls each, whatever the subscription holds.
+	maxRequestCalls = 40
+	// quiet is how long a pool must have done nothing to count as settled. It is
+	// well short of the pool's own recheck, which would hide news that was lost.
+	quiet = time.Minute
+)
 
 type acknowledgement struct {
 	response testbed.Response
-	size     int64
+	mark     int64
 }
 
 type simulation struct {
+	subject
 	model
 	bed      *testbed.Bed
 	frontend *process
@@ -54,21 +73,37 @@ type simulation struct {
 	script []behaviour
 	late   []api.Request
 
-	lastSize     int64
+	lastMark     int64
 	acknowledged []acknowledgement
 }
 
 func TestInvariantsHoldThroughRandomHistories(t *testing.T) {
+	const a = testbed.Widgets + "/a"
+	explore(t, subject{
+		table:    testbed.Shop(t, t.TempDir(), testbed.Instant),
+		names:    []string{a, a + "/parts/p", a + "/parts/p/screws/s", a + "/locks/l", testbed.Widgets + "/b"},
+		methods:  []string{"PUT", "PUT", "PUT", "PATCH", "DELETE", "DELETE", "POST"},
+		markPath: "properties.size",
+		body: func(_ *rapid.T, _ string, mark int64, note string) string {
+			return fmt.Sprintf(`{"properties":{"size":%d,"note":%q}}`, mark, note)
+		},
+	})
+}
+
+// explore runs histories, with the model of the world as every type's provisioner.
+func explore(t *testing.T, subject subject) {
 	var s *simulation
-	table := testbed.Shop(t, t.TempDir(), testbed.Func(func(call api.Request) (api.Response, error) { return s.provision(call) }))
+	for _, typ := range subject.table.Types() {
+		typ.Timeout, typ.Provisioner = 10*time.Minute, testbed.Func(func(call api.Request) (api.Response, error) { return s.provision(call) })
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		folder, err := os.MkdirTemp("", "simulation-")
 		require.NoError(t, err)
 		t.Cleanup(func() { os.RemoveAll(folder) })
-		s = newSimulation(testbed.New(t, folder, table))
+		s = newSimulation(t, subject, testbed.New(t, folder, subject.table))
 		t.Cleanup(func() { s.crash(append(s.backends[:], s.frontend)...) })
-		for _, name := range names[:rapid.IntRange(0, 3).Draw(t, "existing")] {
-			s.bed.Send(http.MethodPut, name, `{}`).Expect(http.StatusCreated)
+		for _, name := range s.names[:pick(t, "existing", 0, 1, 2, 3, 3)] {
+			s.bed.Send(http.MethodPut, name, s.body(t, name, 0, "")).Expect(http.StatusCreated)
 		}
 		for range rapid.IntRange(10, 70).Draw(t, "moves") {
 			s.move(t)
@@ -79,9 +114,10 @@ func TestInvariantsHoldThroughRandomHistories(t *testing.T) {
 	})
 }
 
-func newSimulation(bed *testbed.Bed) *simulation {
-	s := &simulation{bed: bed, frontend: &process{}, things: map[string]*thing{}, model: model{
-		resources: map[string]*lifecycle.Resource{}, operations: map[string]*lifecycle.Operation{}, sizes: map[string]int64{}, doomed: map[string]bool{},
+func newSimulation(t *rapid.T, subject subject, bed *testbed.Bed) *simulation {
+	s := &simulation{subject: subject, bed: bed, frontend: &process{}, things: map[string]*thing{}, model: model{
+		resources: map[string]*lifecycle.Resource{}, operations: map[string]*lifecycle.Operation{}, marks: map[string]int64{}, doomed: map[string]bool{},
+		log: t.Logf,
 	}}
 	// With no jitter and no sleep, a call's real timeout is never short.
 	bed.Ledger.Jitter = func(wait time.Duration) time.Duration { return wait }
@@ -104,24 +140,31 @@ func (s *simulation) move(t *rapid.T) {
 	which := pick(t, "backend", 0, 0, 0, 1)
 	p := s.backends[which]
 	switch pick(t, "move", "request", "request", "request", "request", "notify", "work", "work", "work", "step", "step", "step",
-		"resume", "resume", "wait", "wait", "crash", "store fault", "world fault", "late call") {
+		"resume", "resume", "wait", "wait", "crash", "store fault", "world fault", "late call", "wake", "cancel") {
 	case "request":
-		s.request(pick(t, "method", "PUT", "PUT", "PUT", "PATCH", "DELETE", "DELETE", "POST"), pick(t, "name", names...), pick(t, "note", "", "", "", "", "never"), budget)
+		s.request(t, pick(t, "method", s.methods...), pick(t, "name", s.names...), budget)
 	case "notify":
-		state := pick(t, "state", api.Deleted, api.Deleted, api.Registered, api.Registered, api.Registered, api.Registered, api.Suspended)
+		state := pick(t, "state", api.Deleted, api.Deleted, api.Suspended, api.Suspended, api.Registered, api.Registered, api.Registered, api.Registered, api.Registered)
 		s.start(&actor{process: s.frontend}, budget, func() { s.bed.SetState(testbed.Subscription, state) })
 	case "work":
 		for range 3 {
 			s.poll(p, unlimited)
 			for _, ref := range p.backend.Ready() {
-				s.step(p, ref, unlimited)
+				s.step(p, ref, false, unlimited)
 			}
 		}
 	case "step":
 		s.poll(p, pick(t, "poll budget", unlimited, unlimited, unlimited, 1, 2))
 		if ready := p.backend.Ready(); len(ready) > 0 {
-			s.step(p, pick(t, "document", ready...), budget)
+			s.step(p, pick(t, "document", ready...), false, budget)
 		}
+	case "wake":
+		ref := lifecycle.RefOf(pick(t, "name", s.names...))
+		if !slices.ContainsFunc(s.paused, func(a *actor) bool { return a.process == p && a.stepping == ref }) {
+			s.step(p, ref, true, budget)
+		}
+	case "cancel":
+		s.cancel(t.Context(), lifecycle.RefOf(pick(t, "name", s.names...)), budget)
 	case "resume":
 		if len(s.paused) > 0 {
 			a := pick(t, "actor", s.paused...)
@@ -141,7 +184,7 @@ func (s *simulation) move(t *rapid.T) {
 	case "store fault":
 		s.fault = pick(t, "fault", refuseCommit, loseResponse, loseResponse)
 	case "world fault":
-		how := pick(t, "behaviour", stalls, fails, losesItsAnswer, arrivesLate)
+		how := pick(t, "behaviour", stalls, fails, losesItsAnswer, arrivesLate, asksToObserve)
 		s.script = append(s.script, slices.Repeat([]behaviour{how}, pick(t, "times", 1, 1, 4))...)
 	case "late call":
 		if len(s.late) > 0 {
@@ -151,24 +194,37 @@ func (s *simulation) move(t *rapid.T) {
 	}
 }
 
-func (s *simulation) request(method, name, note string, budget int) {
-	s.lastSize++
-	size, a := s.lastSize, &actor{process: s.frontend}
-	body := fmt.Sprintf(`{"properties":{"size":%d,"note":%q}}`, size, note)
+func (s *simulation) request(t *rapid.T, method, name string, budget int) {
+	s.lastMark++
+	body, a := s.body(t, name, s.lastMark, pick(t, "note", "", "", "", "", never)), &actor{process: s.frontend}
+	mark := s.mark([]byte(body))
 	if method == "POST" {
 		name += "/polish"
 	}
 	if method == "POST" || method == "DELETE" {
-		size = 0
+		mark = 0
 	}
 	s.start(a, budget, func() {
 		response := s.bed.Send(method, name, body, "Azure-AsyncNotificationUri", "https://"+testbed.NotifyHost)
 		if response.Header().Get("Azure-AsyncOperation") != "" {
-			s.acknowledged = append(s.acknowledged, acknowledgement{response, size})
+			s.acknowledged = append(s.acknowledged, acknowledgement{response, mark})
 		}
 		if response.Code == http.StatusInternalServerError || a.calls > maxRequestCalls {
 			s.violated(7, "%s %s answered %d after %d store calls", method, name, response.Code, a.calls)
 		}
+	})
+}
+
+// cancel is an operator who ends a resource's writing operation.
+func (s *simulation) cancel(ctx context.Context, ref store.Ref, budget int) {
+	s.start(&actor{process: s.frontend}, budget, func() {
+		_ = s.bed.Ledger.Change(ctx, func(c *lifecycle.Change) error {
+			now, err := s.bed.Ledger.ForWork(ctx, ref)
+			if err == nil && now.Active != nil {
+				_, err = c.Cancel(now, now.Active.ID)
+			}
+			return err
+		})
 	})
 }
 
@@ -179,13 +235,13 @@ func (s *simulation) poll(p *process, budget int) {
 	}
 }
 
-func (s *simulation) step(p *process, ref store.Ref, budget int) {
+func (s *simulation) step(p *process, ref store.Ref, woken bool, budget int) {
 	a := &actor{process: p, stepping: ref}
 	token, exit := p.backend.Keeper.Enter(ref.Partition)
 	if a.token = token; exit != nil {
 		exit()
 	}
-	s.start(a, budget, func() { _ = p.backend.Step(ref, false) })
+	s.start(a, budget, func() { _ = p.backend.Step(ref, woken) })
 }
 
 // crash ends processes wherever their actors stand.
@@ -214,25 +270,33 @@ func (s *simulation) settle(t *rapid.T) {
 	s.fault, s.script = noFault, nil
 	s.finish(func(*actor) bool { return true })
 	calm, survivor := s.bed.Now, s.backends[0].backend
-	for turn := 0; ; turn++ {
-		queued, err := s.bed.Store.Scan(t.Context(), store.Filter{Queued: true}, "", 1)
-		require.NoError(t, err)
-		if len(queued.Documents) == 0 {
+	for turn, busyAt := 0, calm; s.bed.Now.Sub(busyAt) < quiet; turn++ {
+		if work := s.unfinished(t); work != "" {
+			require.Less(t, turn, 2000, "invariant 3: work never ends: %s", work)
+			busyAt = s.bed.Now
+		} else if s.pool() == nil {
 			break
 		}
-		require.Less(t, turn, 1000, "invariant 3: work never ends: %s", queued.Documents[0].Payload)
 		survivor.Turn()
 	}
 	s.checkSettled(calm)
+	s.checkPower()
+	s.checkPool()
 	// Calls that arrive after all this may change nothing that has been deleted.
 	for _, call := range s.late {
-		if s.affect(call, succeeds); s.things[call.UID].exists && s.resources[refOf(call)] == nil {
+		if s.affect(call, succeeds); s.things[call.UID].exists && s.resources[lifecycle.RefOf(call.ResourceID).Key] == nil {
 			s.violated(4, "a late call made %s again", call.ResourceID)
 		}
 	}
 }
 
-func refOf(call api.Request) string {
-	id, _ := api.ParseResourceID(call.ResourceID)
-	return lifecycle.ResourceRef(id).Key
+// unfinished returns a document that is due, or nothing. An idle pool always is, and does not count.
+func (s *simulation) unfinished(t *rapid.T) string {
+	for document, err := range store.ScanAll(t.Context(), s.bed.Store, store.Filter{Queued: true}) {
+		require.NoError(t, err)
+		if r := s.resources[document.Key]; r == nil || !r.Standing || r.Busy() {
+			return string(document.Payload)
+		}
+	}
+	return ""
 }

@@ -1,10 +1,10 @@
 package simulation
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"slices"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/armature-rp/armature/api"
 )
@@ -13,7 +13,8 @@ import (
 type thing struct {
 	id               string
 	ancestors        []string
-	generation, size int64
+	generation, mark int64
+	power            api.PowerState
 	exists, deleted  bool
 }
 
@@ -25,7 +26,11 @@ const (
 	fails
 	losesItsAnswer
 	arrivesLate
+	asksToObserve
 )
+
+// never is a note that keeps an apply from ending.
+const never = "never"
 
 // provision is the outside world, which keeps the provisioner's contract.
 func (s *simulation) provision(call api.Request) (api.Response, error) {
@@ -41,7 +46,7 @@ func (s *simulation) provision(call api.Request) (api.Response, error) {
 	if len(s.script) > 0 {
 		how, s.script = s.script[0], s.script[1:]
 	}
-	if call.Verb == api.VerbApply && gjson.GetBytes(call.Resource, "properties.note").Str == "never" {
+	if call.Verb == api.VerbApply && bytes.Contains(call.Resource, []byte(never)) {
 		how = stalls
 	}
 	if how == arrivesLate {
@@ -68,10 +73,10 @@ func (s *simulation) affect(call api.Request, how behaviour) api.Response {
 	case call.Generation < it.generation:
 		how = stalls
 	case call.Verb == api.VerbApply:
-		it.generation, it.exists, it.size = call.Generation, true, gjson.GetBytes(call.Resource, "properties.size").Int()
+		it.generation, it.exists, it.mark, it.power = call.Generation, true, s.mark(call.Resource), call.PowerState
 	case call.Verb == api.VerbDelete:
 		it.generation = call.Generation
-		if how == succeeds || how == losesItsAnswer {
+		if how != stalls && how != fails {
 			it.exists, it.deleted = false, true
 		}
 	}
@@ -80,6 +85,10 @@ func (s *simulation) affect(call api.Request, how behaviour) api.Response {
 		return api.Response{Status: api.InProgress, RetryAfterSeconds: 120}
 	case fails:
 		return api.Response{Status: api.Failed}
+	case asksToObserve:
+		// It has news too, so that the observe's commit races with the others.
+		news := fmt.Appendf(nil, `{"address":"%d","conditions":[{"type":"Seen%[1]d","status":"True"}]}`, len(s.operations))
+		return api.Response{Status: api.Succeeded, RetryAfterSeconds: 1, Properties: news}
 	}
 	return api.Response{Status: api.Succeeded}
 }
