@@ -57,11 +57,11 @@ test: build ## Run the unit tests and the black-box suite (needs only Go)
 test-cosmos: build $(COSMOS_TOOLS) ## Run the store contract and the black-box suites on Cosmos DB (needs Node.js)
 	node --test $(COSMOS_SERVER)/server.test.js
 	$(WITH_COSMOS) go test -tags cosmos -count=1 ./internal/store/cosmos
-	$(WITH_COSMOS) $(BLACK_BOX) -p 1 ./spine ./cosmos
+	$(WITH_COSMOS) $(BLACK_BOX) -p 1 ./spine ./contract ./security ./cosmos
 
 test-chaos: build $(COSMOS_TOOLS) ## Kill and freeze replicas under load, and take their store away (needs Node.js)
 	$(BLACK_BOX) -v -timeout 3m ./chaos
-	$(WITH_COSMOS) $(BLACK_BOX) -v -timeout 2m ./chaos
+	$(WITH_COSMOS) $(BLACK_BOX) -tags cosmos -v -timeout 2m ./chaos
 
 bench-fairness: build ## Time a create while another subscription cascades 10,000 resources
 	$(BLACK_BOX) -run '^$$' -bench CreateDuringCascade -benchtime 1x ./chaos

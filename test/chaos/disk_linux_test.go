@@ -10,11 +10,10 @@ import (
 )
 
 func TestEverythingResumesAfterTheDiskWasFull(t *testing.T) {
-	if harness.CosmosEndpoint() != "" {
-		t.Skip("needs SQLite")
-	}
 	world := harness.NewWorld(t)
-	survive(t, deploy(t, world.URL), world, func(p *harness.Process, full bool) {
+	d := deploy(t, world.URL)
+	d.Store = harness.SQLiteURL(t)
+	survive(t, d, world, func(p *harness.Process, full bool) {
 		var limit unix.Rlimit
 		require.NoError(t, unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
 		if full {
