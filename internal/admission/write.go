@@ -5,6 +5,7 @@ package admission
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -34,18 +35,18 @@ type Write struct {
 // of which can be nil. It changes neither.
 func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) {
 	var problems spec.Problems
-	schema, hint := w.Endpoint.Body, any(nil)
+	schema, flat, hint := w.Endpoint.Body, w.Endpoint.FlatPut, any(nil)
 	if w.Patch {
-		schema, hint = w.Endpoint.PatchBody, stored
+		schema, flat, hint = w.Endpoint.PatchBody, w.Endpoint.FlatPatch, stored
 	}
-	body, _ := schema.Respell(w.Body, hint, &problems).(jsonvalue.Object)
+	body, _ := schema.Respell(nest(w.Body, flat), hint, &problems).(jsonvalue.Object)
 	checkProvisioningState(body, stored, &problems)
 	stored = retypeLocation(body, stored, &problems)
 
 	var result jsonvalue.Object
 	if w.Patch {
 		replaceTags(body, stored)
-		schema.CheckPatch(w.Endpoint.Patch.Body, body, stored, &problems)
+		schema.CheckPatch(w.Endpoint.PatchModel, body, stored, &problems)
 		result = schema.Patch(body, stored, &problems)
 	} else {
 		// The bag always exists, as it holds provisioningState, so its defaults always apply.
@@ -78,6 +79,24 @@ func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) 
 		w.checkRules(result, stored, parent, &problems)
 	}
 	return result, problems.Err()
+}
+
+// nest returns a flat body with some of its fields moved under properties. One
+// that has properties already is a GET's body, sent back.
+func nest(body jsonvalue.Object, flat []string) jsonvalue.Object {
+	if len(flat) == 0 || jsonvalue.Lookup(body, "properties") != nil {
+		return body
+	}
+	bag := jsonvalue.Object{}
+	nested := jsonvalue.Object{"properties": bag}
+	for key, value := range body {
+		if slices.ContainsFunc(flat, func(name string) bool { return strings.EqualFold(name, key) }) {
+			bag[key] = value
+		} else if !strings.EqualFold(key, "properties") {
+			nested[key] = value
+		}
+	}
+	return nested
 }
 
 // checkProvisioningState catches a client that writes from an outdated read.
@@ -142,7 +161,8 @@ func checkTags(value any, problems *spec.Problems) {
 		switch {
 		case key == "" || utf8.RuneCountInString(key) > maxKey:
 			problems.Add("InvalidTag", path, "must have a key of 1 to %d characters", maxKey)
-		case strings.ContainsAny(key, `<>%&\?/`) || strings.ContainsFunc(key, unicode.IsControl):
+		// Azure's own tools link resources by a key that holds an ID.
+		case strings.ContainsAny(key, `<>%&\?`) || strings.Contains(key, "/") && !strings.HasPrefix(folded, "hidden-") || strings.ContainsFunc(key, unicode.IsControl):
 			problems.Add("InvalidTag", path, "%s", `must have a key without any of <>%&\?/ or a control character`)
 		case seen[folded]:
 			problems.Add("InvalidTag", path, "is given twice, in different letter case")

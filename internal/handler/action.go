@@ -81,9 +81,9 @@ func (s *server) actionResult(route *spec.Operation, op *lifecycle.Operation) (r
 	if err != nil {
 		return response{}, lifecycle.Unreadable(op.Ref, err)
 	}
-	schema := route.Result()
+	schema, polled := route.Result(), route.LongRunning && route.Declares(http.StatusAccepted)
 	switch {
-	case schema == nil && route.LongRunning && !route.Declares(http.StatusOK), output == nil && route.Declares(http.StatusNoContent):
+	case schema == nil && polled && !route.Declares(http.StatusOK), output == nil && route.Declares(http.StatusNoContent):
 		return response{status: http.StatusNoContent}, nil
 	case schema == nil:
 		return response{status: route.Status(http.StatusOK)}, nil
@@ -93,8 +93,8 @@ func (s *server) actionResult(route *spec.Operation, op *lifecycle.Operation) (r
 		output = []byte("{}")
 	}
 	status := http.StatusOK
-	if !route.LongRunning {
-		status = route.Status(http.StatusOK)
+	if !polled || route.Declares(http.StatusCreated) {
+		status = route.Status(http.StatusOK, http.StatusCreated)
 	}
 	body, err := schema.Reveal(nil, output)
 	return response{status: status, body: body}, err

@@ -43,10 +43,10 @@ func (s *server) accepted(r *request, t target, route *spec.Operation, asked lif
 	default:
 		answer.status = route.Status(http.StatusAccepted, http.StatusOK, http.StatusCreated)
 	}
-	if schema := route.Responses[answer.status]; schema != nil && op.Verb != lifecycle.Action {
-		if answer, err = resourceResponse(answer.status, schema, resource); err != nil {
-			return response{}, err
-		}
+	if schema := route.Responses[answer.status]; schema == nil || op.Verb == lifecycle.Action {
+		answer = nothing(route, answer.status)
+	} else if answer, err = resourceResponse(answer.status, schema, resource); err != nil {
+		return response{}, err
 	}
 	if answer.status == http.StatusAccepted {
 		answer = answer.with("Location", s.operationURL(r, t.id, "operationResults", op.ID))

@@ -14,6 +14,7 @@ import (
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/provider"
+	"github.com/armature-rp/armature/internal/spec"
 	"github.com/armature-rp/armature/internal/store"
 )
 
@@ -35,6 +36,9 @@ func (s *server) checkName(r *request) (response, error) {
 	name, isText := jsonvalue.Lookup(body, "name").(string)
 	given := jsonvalue.String(jsonvalue.Lookup(body, "type"))
 	typ := cmp.Or(r.table.Type(given), r.table.Type(namespace.Name+"/"+given))
+	if r.described != nil && r.described.Body.At("type") == nil && given == "" {
+		typ = namespace.MainType()
+	}
 	if !isText {
 		return response{}, api.Errorf(http.StatusBadRequest, "InvalidRequestContent", "name", "The field 'name' is required, as a string.")
 	} else if typ == nil || typ.Namespace != namespace || !typ.Writable {
@@ -48,7 +52,21 @@ func (s *server) checkName(r *request) (response, error) {
 	} else if taken {
 		answer = jsonvalue.Object{"nameAvailable": false, "reason": "AlreadyExists", "message": "The subscription has a resource of this type and name."}
 	}
-	return r.standardResponse(namespace, "checknameavailability", answer)
+	return r.standardResponse(reword(answer, r.described.Result()))
+}
+
+// reword adds to an answer the words that older specs have in place of ARM's.
+func reword(answer jsonvalue.Object, model *spec.Schema) jsonvalue.Object {
+	for _, word := range []string{"available", "isAvailable", "isNameAvailable", "valid"} {
+		if model.At(word) != nil {
+			answer[word] = answer["nameAvailable"]
+		}
+	}
+	if reasons := model.At("reason"); reasons != nil && reasons.Enumerated(answer["reason"]) == nil {
+		other := map[any]string{"Invalid": "InvalidName", "AlreadyExists": "NameInUse"}[answer["reason"]]
+		jsonvalue.Set(answer, cmp.Or(reasons.Enumerated(other), answer["reason"]), "reason")
+	}
+	return answer
 }
 
 // checkFullName takes a child's name alone or as parent/child.

@@ -1,6 +1,8 @@
 package handler
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -9,6 +11,7 @@ import (
 	"github.com/armature-rp/armature/api"
 	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/lifecycle"
+	"github.com/armature-rp/armature/internal/spec"
 	"github.com/armature-rp/armature/internal/store"
 )
 
@@ -22,7 +25,7 @@ func (s *server) list(r *request, t target) (response, error) {
 		return response{}, methodNotAllowed(r)
 	}
 	query := lifecycle.Collection(t.id)
-	size, err := r.pageSize()
+	size, err := r.pageSize(t.endpoint.List)
 	if err != nil {
 		return response{}, err
 	}
@@ -68,9 +71,11 @@ func (s *server) checkParent(r *request, t target) error {
 	return err
 }
 
-func (r *request) pageSize() (int, error) {
+func (r *request) pageSize(route *spec.Operation) (int, error) {
 	top := r.parameter("$top")
-	if top == "" {
+	if top == "" && route.NextLink == "" {
+		return maxPageSize, nil // Its generated clients read one page only.
+	} else if top == "" {
 		return defaultPageSize, nil
 	}
 	size, err := strconv.Atoi(top)
@@ -102,7 +107,7 @@ func (r *request) page(t target, query store.Query, page store.Page) (response, 
 	}
 	out = append(out, ']')
 	if page.Next != "" {
-		out = append(append(out, `,"nextLink":`...), jsonvalue.Encode(r.nextLink(skipToken(query, page.Next)))...)
+		out = fmt.Appendf(out, ",%s:%s", jsonvalue.Encode(cmp.Or(t.endpoint.List.NextLink, "nextLink")), jsonvalue.Encode(r.nextLink(skipToken(query, page.Next))))
 	}
 	return response{status: http.StatusOK, body: append(out, '}')}, nil
 }

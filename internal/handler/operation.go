@@ -63,11 +63,14 @@ func (s *server) operationResult(r *request) (response, error) {
 		return response{status: http.StatusAccepted}.with("Location", s.operationURL(r, id, "operationResults", op.ID)).with(s.retryAfter()...), nil
 	case op.Failure() != nil:
 		return response{}, op.Failure()
-	case op.Verb == lifecycle.Delete:
-		return response{status: http.StatusNoContent}, nil
 	}
 	t, err := r.resolve(id)
-	if err != nil {
+	if op.Verb == lifecycle.Delete {
+		if err == nil && t.endpoint.Delete != nil && !t.endpoint.Delete.Declares(http.StatusNoContent) && t.endpoint.Delete.Declares(http.StatusOK) {
+			return nothing(t.endpoint.Delete, http.StatusOK), nil
+		}
+		return response{status: http.StatusNoContent}, nil
+	} else if err != nil {
 		return response{}, err
 	}
 	route := &spec.Operation{}

@@ -35,11 +35,11 @@ func (s *server) permissions(r *request) (response, error) {
 			add(typ.Name+"/"+action.Name+"/action", typ.Path(), action.Name, cmp.Or(action.Description, "Runs "+action.Name+"."))
 		}
 	}
-	return r.standardResponse(namespace, "operations", jsonvalue.Object{"value": entries})
+	return r.standardResponse(jsonvalue.Object{"value": entries})
 }
 
 // standardResponse shows a body as the spec describes the route, if it does.
-func (r *request) standardResponse(namespace *provider.Namespace, route string, body jsonvalue.Object) (response, error) {
-	shown, err := namespace.Standard(r.origin.APIVersion, route).Result().Project(nil, jsonvalue.Encode(body))
+func (r *request) standardResponse(body jsonvalue.Object) (response, error) {
+	shown, err := r.described.Result().Project(nil, jsonvalue.Encode(body))
 	return response{status: http.StatusOK, body: shown}, err
 }

@@ -14,7 +14,7 @@ func (s *server) get(r *request) (response, error) {
 		return response{}, err
 	case t.id.Name() == "":
 		return s.list(r, t)
-	case t.endpoint.Get == nil:
+	case t.endpoint.Get == nil && (r.Method != http.MethodHead || t.endpoint.Head == nil):
 		return response{}, methodNotAllowed(r)
 	case !t.typ.IsStored():
 		return s.getFromCatalog(r, t)
@@ -31,5 +31,9 @@ func (s *server) get(r *request) (response, error) {
 // head is ARM's check for existence.
 func (s *server) head(r *request) (response, error) {
 	found, err := s.get(r)
-	return response{status: http.StatusNoContent, header: found.header}, err
+	status := http.StatusNoContent
+	if t, _ := r.target(); err == nil && t.endpoint.Head != nil {
+		status = t.endpoint.Head.Status(status, http.StatusOK)
+	}
+	return response{status: status, header: found.header}, err
 }

@@ -166,7 +166,7 @@ func (r *request) namespaceVersion(name string) (*provider.Namespace, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.described = namespace.Standard(r.origin.APIVersion, strings.ToLower(r.route))
+	r.described = namespace.Standard(r.origin.APIVersion, r.segments)
 	return namespace, r.checkVersion(namespace.Versions)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/armature-rp/armature/api"
+	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/lifecycle"
 	"github.com/armature-rp/armature/internal/spec"
 )
@@ -83,6 +84,14 @@ func targetNote(message, target string) string {
 
 // WriteError sends an error in ARM's format, for what stands in front of the handlers.
 func WriteError(w http.ResponseWriter, failure *api.Error) { failed(failure).send(w) }
+
+// nothing is an answer with nothing to say. Where the route promises a body all the same, it has the least valid one.
+func nothing(route *spec.Operation, status int) response {
+	if schema := route.Responses[status]; schema != nil && status != http.StatusNoContent {
+		return response{status: status, body: jsonvalue.Encode(schema.Sample(""))}
+	}
+	return response{status: status}
+}
 
 // resourceResponse shows a resource through one API version's schema.
 func resourceResponse(status int, schema *spec.Schema, r *lifecycle.Resource) (response, error) {

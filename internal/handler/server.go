@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -93,7 +94,7 @@ func FoldPath(next http.Handler) http.Handler {
 // explain turns any error into one for the customer, and says whether the cause is ours.
 func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 	if failure, ok := errors.AsType[*api.Error](err); ok {
-		return failure, false
+		return r.explainUnserved(failure), false
 	}
 	switch {
 	case errors.Is(err, store.ErrConflict):
@@ -104,6 +105,16 @@ func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 		return api.Errorf(http.StatusServiceUnavailable, "ServiceUnavailable", "", "The provider is unavailable for the moment. Try again."), r.Context().Err() == nil
 	}
 	return api.Errorf(http.StatusInternalServerError, "InternalServerError", "", "The provider failed. Quote the x-ms-request-id header when you report this."), true
+}
+
+// explainUnserved keeps an error from saying that the API lacks a route that its spec has.
+func (r *request) explainUnserved(failure *api.Error) *api.Error {
+	if slices.Contains([]string{"NotFound", "InvalidResourceType", "InvalidResourceAction", "MethodNotAllowed"}, failure.Code) {
+		if reason := r.table.WhyUnserved(r.Method, r.origin.APIVersion, r.segments); reason != "" {
+			return api.Errorf(failure.Status, failure.Code, "", "This route of the API is not served: %s.", reason)
+		}
+	}
+	return failure
 }
 
 var errNoRoute = api.Errorf(http.StatusNotFound, "NotFound", "",

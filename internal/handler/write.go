@@ -34,7 +34,9 @@ func (s *server) write(r *request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	if edit.Body, err = r.object(); err != nil {
+	if route.Body == nil && r.ContentLength == 0 {
+		edit.Body = jsonvalue.Object{}
+	} else if edit.Body, err = r.object(); err != nil {
 		return response{}, err
 	}
 	op, resource, err := s.change(r, t, func(c *lifecycle.Change, now *lifecycle.Snapshot) (*lifecycle.Operation, error) {
@@ -85,7 +87,7 @@ func (s *server) delete(r *request) (response, error) {
 	if err != nil {
 		return response{}, err
 	} else if op == nil {
-		return response{status: t.endpoint.Delete.Status(http.StatusNoContent, http.StatusOK)}, nil
+		return nothing(t.endpoint.Delete, t.endpoint.Delete.Status(http.StatusNoContent, http.StatusOK)), nil
 	}
 	return s.answer(r, t, t.endpoint.Delete, asked, op, resource)
 }

@@ -204,7 +204,7 @@ func (c *Change) start(s *Snapshot, verb Verb, origin Origin) *Operation {
 	} else {
 		s.Active, r.Active, r.Deleting, r.ObserveAt = op, op.ID, verb == Delete, time.Time{}
 		r.Generation++
-		r.setState(map[Verb]string{Create: typ.States.Creating, Update: typ.States.Updating, Delete: typ.States.Deleting}[verb])
+		r.setState(typ, map[Verb]string{Create: typ.States.Creating, Update: typ.States.Updating, Delete: typ.States.Deleting}[verb])
 	}
 	if op.Generation = r.Generation; verb == Create || verb == Update {
 		c.beginPower(s, op)
@@ -227,7 +227,7 @@ func (c *Change) end(s *Snapshot, op *Operation, status api.Status, failure *api
 	}
 	if op == s.Active {
 		s.Active, r.Active, r.Deleting = nil, "", false
-		if r.setState(string(status)); op.Verb != Delete && status != api.Canceled {
+		if r.setState(c.TypeOf(r), string(status)); op.Verb != Delete && status != api.Canceled {
 			c.endPower(r, op)
 		}
 	} else {

@@ -182,9 +182,11 @@ func (r *Resource) setBody(keys *secret.Ring, typ *provider.Type, body jsonvalue
 func (r *Resource) size() int { return len(r.Body) + len(r.Secrets.Data)*4/3 }
 
 // setState changes provisioningState, in the body too.
-func (r *Resource) setState(state string) {
+func (r *Resource) setState(typ *provider.Type, state string) {
 	r.ProvisioningState = state
-	r.SetProperty("provisioningState", state)
+	if shown := typ.ShownState(state); shown != "" {
+		r.SetProperty("provisioningState", shown)
+	}
 }
 
 // nextVersion returns the ETag for a customer's write that is about to start.

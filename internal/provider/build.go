@@ -2,9 +2,9 @@ package provider
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 
@@ -16,7 +16,6 @@ type builder struct {
 	table  *Table
 	faults *spec.Faults
 	source string
-	seen   map[string]*spec.Operation
 	types  []*Type
 }
 
@@ -41,35 +40,55 @@ func (b *builder) fault(op *spec.Operation, format string, args ...any) {
 	b.faults.Add(spec.Fault{File: op.File, Key: op.Key, Message: fmt.Sprintf(format, args...)})
 }
 
-func (b *builder) unserved(op *spec.Operation, reason string) {
-	b.table.Unserved = append(b.table.Unserved, Unserved{op.Method, op.Path, op.Version, reason})
+func (b *builder) unserved(op *spec.Operation, typeName, reason string) {
+	b.table.Unserved = append(b.table.Unserved, Unserved{op, reason, typeName})
+}
+
+// parse explains each operation that can be served, once.
+func (b *builder) parse(operations []*spec.Operation) (routes []parsed) {
+	seen := map[string]*spec.Operation{}
+	// Those that are spelt out come after the spec's own, and yield to them.
+	for own, i := len(operations), 0; i < len(operations); i++ {
+		op := operations[i]
+		r, err := parseRoute(op)
+		key := strings.ToLower(op.Version) + " " + op.Method + " " + shape(op.Path)
+		if first := seen[key]; first != nil {
+			// The files of one version often each describe the routes that every provider has.
+			if i < own && err == nil && len(r.types) > 0 {
+				b.fault(op, "duplicate route: version %s also has it in %s at %s", op.Version, first.File, first.Key)
+			}
+			continue
+		}
+		var copies []*spec.Operation
+		if parameter, ok := errors.AsType[chosenBy](err); ok && i < own {
+			copies = parameter.spellOut(op)
+		}
+		switch seen[key] = op; {
+		case len(copies) > 0:
+			operations = append(operations, copies...)
+		case err != nil:
+			b.unserved(op, "", err.Error())
+		default:
+			routes = append(routes, parsed{r, op})
+		}
+	}
+	return routes
 }
 
 func (b *builder) build(operations []*spec.Operation) []*Type {
 	var routes []parsed
 	writable := map[string]bool{}
-	for _, op := range operations {
-		key := strings.ToLower(op.Version) + " " + op.Method + " " + shape(op.Path)
-		if first, ok := b.seen[key]; ok {
-			b.fault(op, "duplicate route: version %s also has it in %s at %s", op.Version, first.File, first.Key)
-			continue
-		}
-		b.seen[key] = op
-		r, err := parseRoute(op)
-		if err != nil {
-			b.unserved(op, err.Error())
-			continue
-		}
-		if namespace := b.namespace(r.namespace); !slices.Contains(namespace.Versions, op.Version) {
-			namespace.Versions = append(namespace.Versions, op.Version)
+	for _, r := range b.parse(slices.Clip(operations)) {
+		namespace := b.namespace(r.namespace)
+		if !slices.Contains(namespace.Versions, r.op.Version) {
+			namespace.Versions = append(namespace.Versions, r.op.Version)
 			slices.SortFunc(namespace.Versions, compareVersions)
 		}
-		if len(r.types) > 0 {
-			routes = append(routes, parsed{r, op})
-		} else {
-			b.namespace(r.namespace).standard[strings.ToLower(op.Version+" "+path.Base(op.Path))] = op
+		if len(r.types) == 0 {
+			namespace.standard[standardKey(r.op.Version, segments(r.op.Path))] = r.op
+			continue
 		}
-		if op.Method == http.MethodPut && len(r.types) > 0 {
+		if routes = append(routes, r); r.op.Method == http.MethodPut {
 			writable[strings.ToLower(r.typeName(len(r.types)))] = true
 		}
 	}
@@ -79,6 +98,7 @@ func (b *builder) build(operations []*spec.Operation) []*Type {
 		b.add(r, writable[strings.ToLower(r.typeName(len(r.types)))])
 	}
 	for _, typ := range b.types {
+		typ.inherit()
 		typ.deriveSchemas()
 	}
 	return b.types
@@ -97,20 +117,21 @@ func (b *builder) add(r parsed, writable bool) {
 	var parent *Type
 	if depth := r.parentDepth(); depth > 0 {
 		switch parent = b.table.Type(r.typeName(depth)); {
-		case parent == nil && writable:
+		// Without its top-level type a file has been left out. Further down, real specs have levels without routes.
+		case parent == nil && writable && b.table.Type(r.typeName(1)) == nil && !strings.EqualFold(r.types[0], "locations"):
 			if r.op.Method == http.MethodPut {
 				b.fault(r.op, "%s is a child of %s, which no spec has; add the spec that defines it", name, r.typeName(depth))
 			}
 		case parent == nil:
-			b.unserved(r.op, "no spec has its parent type, "+r.typeName(depth))
+			b.unserved(r.op, name, "no spec has its parent type, "+r.typeName(depth))
 			return
 		case writable && !parent.Writable:
-			b.unserved(r.op, "its parent type has no PUT, so there is nothing to create it under")
+			b.unserved(r.op, name, "its parent type has no PUT, so there is nothing to create it under")
 			return
 		}
 	}
 	if !writable && r.op.Method != http.MethodGet && r.op.Method != http.MethodHead {
-		b.unserved(r.op, "the type has no PUT, so there is no stored resource to act on")
+		b.unserved(r.op, name, "the type has no PUT, so there is no stored resource to act on")
 		return
 	}
 	typ := b.table.Type(name)
@@ -166,11 +187,28 @@ func (t *Type) addRoute(r parsed, scope Scope) {
 		endpoint.Patch = cmp.Or(endpoint.Patch, r.op)
 	case http.MethodDelete:
 		endpoint.Delete = cmp.Or(endpoint.Delete, r.op)
+	case http.MethodHead:
+		endpoint.Head = cmp.Or(endpoint.Head, r.op)
 	case http.MethodGet:
 		if r.name == "" {
 			endpoint.List = cmp.Or(endpoint.List, r.op)
 		} else {
 			endpoint.Get = cmp.Or(endpoint.Get, r.op)
+		}
+	}
+}
+
+// inherit gives a name that the spec spells out for some routes the routes that every name has.
+func (t *Type) inherit() {
+	for key, e := range t.endpoints {
+		general := t.endpoints[endpointKey{key.version, key.scope, ""}]
+		if general == nil || general == e {
+			continue
+		}
+		e.Get, e.Head, e.Put = cmp.Or(e.Get, general.Get), cmp.Or(e.Head, general.Head), cmp.Or(e.Put, general.Put)
+		e.Patch, e.Delete = cmp.Or(e.Patch, general.Patch), cmp.Or(e.Delete, general.Delete)
+		for name, action := range general.Actions {
+			e.Actions[name] = cmp.Or(e.Actions[name], action)
 		}
 	}
 }

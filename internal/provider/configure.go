@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
+	"github.com/armature-rp/armature/internal/spec"
 )
 
 var (
@@ -22,7 +23,9 @@ func (l *loading) configure(root Section, types []*Type, specsLoaded bool) {
 	configured := map[*Type]bool{}
 	for _, entry := range root.Get("types").Entries() {
 		typ := findType(types, entry.Name)
-		switch {
+		switch route := l.table.unservedType(entry.Name); {
+		case typ == nil && route != nil:
+			l.faults.Add(spec.Fault{File: route.File, Key: route.Key, Message: "provider.yaml lists " + entry.Name + ", which cannot be served: " + route.Reason})
 		case typ == nil && specsLoaded:
 			entry.Fault("no spec has this type; they have %s", strings.Join(paths(types), ", "))
 		case typ != nil && configured[typ]:

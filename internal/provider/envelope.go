@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/armature-rp/armature/internal/jsonvalue"
 	"github.com/armature-rp/armature/internal/spec"
 )
 
@@ -15,23 +16,57 @@ func (t *Type) deriveSchemas() {
 			e.Item = e.List.Result().At("value").Items
 		}
 		e.Response = cmp.Or(e.Get.Result(), e.Put.Result(), e.Patch.Result(), e.Item)
+		var put *spec.Schema
 		if e.Put != nil {
-			e.Body = envelope(spec.Accepting(e.Put.Body, e.Response))
-		} else {
-			e.Body = envelope(e.Response)
+			put, e.FlatPut = nest(e.Put.Body, e.Response)
 		}
-		if e.PatchBody = e.Body; e.Patch != nil && e.Patch.Body != nil {
-			e.PatchBody = spec.Union(e.Body, e.Patch.Body)
+		if e.Patch != nil {
+			e.PatchModel, e.FlatPatch = nest(e.Patch.Body, e.Response)
 		}
-		if e.Put != nil || e.Get != nil || e.Patch != nil {
+		e.Body = envelope(spec.Accepting(put, e.Response))
+		if e.PatchBody = spec.Union(e.Body, e.PatchModel); e.Put != nil || e.Get != nil || e.Patch != nil {
 			t.Stored = spec.Union(t.Stored, e.PatchBody)
 		}
 	}
-	t.States = States{
-		Creating: t.state("Accepted", "Creating", "Provisioning"),
-		Updating: t.state("Updating", "Accepted", "Provisioning", "Creating"),
-		Deleting: t.state("Deleting", "Accepted", "Updating"),
+	for _, e := range t.endpoints {
+		e.Response, e.Item = spec.Showing(e.Response, t.Stored), spec.Showing(e.Item, t.Stored)
+		for _, op := range []*spec.Operation{e.Put, e.Patch, e.Delete} {
+			if op == nil {
+				continue
+			}
+			for status, schema := range op.Responses {
+				op.Responses[status] = spec.Showing(schema, t.Stored)
+			}
+		}
 	}
+	t.States = States{
+		Creating: t.state("Accepted", "Creating", "Provisioning", "InProgress"),
+		Updating: t.state("Updating", "Accepted", "Provisioning", "Creating", "InProgress"),
+		Deleting: t.state("Deleting", "Accepted", "Updating", "InProgress", "Provisioning"),
+	}
+}
+
+// nest moves the fields of a flat request model to where the resource has them,
+// under properties, and returns their names.
+func nest(model, resource *spec.Schema) (_ *spec.Schema, flat []string) {
+	if model == nil || model.At("properties") != nil || model.Discriminator != "" {
+		return model, nil
+	}
+	nested, bag := *model, &spec.Schema{Type: "object", Properties: map[string]*spec.Schema{}}
+	nested.Properties, nested.Required = map[string]*spec.Schema{"properties": bag}, nil
+	for _, name := range jsonvalue.Keys(model.Properties) {
+		into := &nested
+		if resource.At(name) == nil && resource.At("properties", name) != nil {
+			into, flat = bag, append(flat, name)
+		}
+		if into.Properties[name] = model.Properties[name]; slices.Contains(model.Required, name) {
+			into.Required = append(into.Required, name)
+		}
+	}
+	if flat == nil {
+		return model, nil
+	}
+	return &nested, flat
 }
 
 // envelope returns a request schema in which the fields that Armature sets are
@@ -59,7 +94,7 @@ func (t *Type) state(words ...string) string {
 		for _, word := range words {
 			refused := slices.ContainsFunc(t.Endpoints(), func(e *Endpoint) bool {
 				field := e.Response.At("properties", "provisioningState")
-				return field != nil && len(field.Enum) > 0 && (listed || !field.OpenEnum) && !slices.Contains(field.Enum, any(word))
+				return field != nil && len(field.Enum) > 0 && (listed || !field.OpenEnum) && field.Enumerated(word) == nil
 			})
 			if !refused {
 				return word
@@ -67,4 +102,16 @@ func (t *Type) state(words ...string) string {
 		}
 	}
 	return words[0]
+}
+
+// ShownState returns a provisioningState as the spec spells it. It is empty if the
+// properties are a map of the customer's, in which ours would be one more entry.
+func (t *Type) ShownState(state string) string {
+	bag := t.Stored.At("properties")
+	if field := bag.At("provisioningState"); field != nil {
+		return cmp.Or(jsonvalue.String(field.Enumerated(state)), state)
+	} else if bag != nil && bag.Additional != nil && bag.Additional.Type != "" {
+		return ""
+	}
+	return state
 }

@@ -101,7 +101,7 @@ func (l *loading) onDisk(name string) *source {
 
 func (l *loading) loadSpecs(from *source, files []string) ([]*Type, []*spec.Operation) {
 	operations := spec.NewLoader(from.read, &l.faults).Load(files...)
-	b := builder{table: l.table, faults: &l.faults, source: from.name, seen: map[string]*spec.Operation{}}
+	b := builder{table: l.table, faults: &l.faults, source: from.name}
 	return b.build(operations), operations
 }
 

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -41,6 +42,27 @@ var standard = regexp.MustCompile(`^(providers/[^/{]+/operations` +
 	`|subscriptions/\{\}/providers/[^/{]+/(locations/\{\}/)?checknameavailability` +
 	`|subscriptions/\{\}/providers/[^/{]+/locations/\{\}/operation(statuses|results)/\{\}` +
 	`|subscriptions/\{\}/resourcegroups/\{\}/providers/[^/{]+/deployments/\{\}/preflight)$`)
+
+// chosenBy is the error for a route whose type or action is the value of a parameter, given with its braces.
+type chosenBy string
+
+func (c chosenBy) Error() string {
+	return "its type or action is the parameter " + string(c) + ", which has no enum"
+}
+
+// spellOut returns a copy of an operation for each value that such a parameter lists.
+func (c chosenBy) spellOut(op *spec.Operation) (copies []*spec.Operation) {
+	if parameter := op.Parameters[strings.Trim(string(c), "{}")]; parameter != nil {
+		for _, value := range parameter.Enum {
+			if text, _ := value.(string); text != "" && !strings.ContainsAny(text, "{}/") {
+				spelt := *op
+				spelt.Path, spelt.Responses = strings.Replace(op.Path, string(c), text, 1), maps.Clone(op.Responses)
+				copies = append(copies, &spelt)
+			}
+		}
+	}
+	return copies
+}
 
 // parseRoute explains a route, or says why it cannot be served.
 func parseRoute(op *spec.Operation) (route, error) {
@@ -85,6 +107,9 @@ func (r *route) parseScope(prefix []string) error {
 
 func (r *route) parseTypes(op *spec.Operation, rest []string) error {
 	if op.Method == http.MethodPost {
+		if last := rest[len(rest)-1]; isParameter(last) && len(rest) > 2 {
+			return chosenBy(last)
+		}
 		// An action's name can span segments, as in {name}/keys/rotate.
 		end := len(rest) - 1
 		for end > 2 && !isParameter(rest[end-1]) && end%2 == 1 {
@@ -100,7 +125,7 @@ func (r *route) parseTypes(op *spec.Operation, rest []string) error {
 		case i%2 == 1:
 			r.name = segment
 		case strings.Contains(segment, "{"):
-			return errors.New("a resource type in its path is a parameter")
+			return chosenBy(segment)
 		default:
 			r.types, r.name = append(r.types, segment), ""
 		}

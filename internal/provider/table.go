@@ -5,6 +5,7 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,11 +24,6 @@ type Table struct {
 	Files []string
 }
 
-// Unserved is a route that Armature cannot serve.
-type Unserved struct {
-	Method, Path, Version, Reason string
-}
-
 // Namespace is one resource provider, such as Contoso.Shop.
 type Namespace struct {
 	Name string
@@ -38,10 +34,25 @@ type Namespace struct {
 	standard map[string]*spec.Operation
 }
 
-// Standard returns how a version describes a route such as "operations" or
-// "checknameavailability", or nil if it does not.
-func (n *Namespace) Standard(version, route string) *spec.Operation {
-	return n.standard[strings.ToLower(version)+" "+route]
+// Standard returns how a version describes a route that every provider has, such
+// as the operations list, or nil if it does not.
+func (n *Namespace) Standard(version string, path []string) *spec.Operation {
+	return n.standard[standardKey(version, path)]
+}
+
+// standardKey tells those routes apart, given a template or a request's path.
+func standardKey(version string, path []string) string {
+	return strings.ToLower(version + " " + strconv.Itoa(len(path)) + " " + path[len(path)-1])
+}
+
+// MainType returns the writable top-level type with the most children, or nil.
+func (n *Namespace) MainType() (main *Type) {
+	for _, typ := range n.Types {
+		if typ.Writable && typ.Parent == nil && (main == nil || len(typ.Children) > len(main.Children)) {
+			main = typ
+		}
+	}
+	return main
 }
 
 // Type is a resource type in all its API versions.
@@ -102,15 +113,17 @@ type endpointKey struct {
 // Endpoint is what one API version offers for a type in one scope. A route that
 // the spec lacks is nil.
 type Endpoint struct {
-	Version                       string
-	Get, Put, Patch, Delete, List *spec.Operation
+	Version                             string
+	Get, Head, Put, Patch, Delete, List *spec.Operation
 	// Actions is keyed by lower-case name.
 	Actions map[string]*Action
 
 	// Name constrains the resource's own name.
 	Name *spec.Schema
-	// Body checks a PUT, and PatchBody the result of a PATCH.
-	Body, PatchBody *spec.Schema
+	// Body checks a PUT, PatchModel what a PATCH changes, and PatchBody its result.
+	Body, PatchModel, PatchBody *spec.Schema
+	// FlatPut and FlatPatch are the fields that a request has at its top, and the resource under properties.
+	FlatPut, FlatPatch []string
 	// Response shows a resource, and Item shows one in a list.
 	Response, Item *spec.Schema
 }

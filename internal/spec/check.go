@@ -103,7 +103,7 @@ func (s *Schema) respell(value, stored any, path string, problems *Problems) any
 		}
 		return items
 	case string:
-		if spelt := s.enumerated(value); spelt != nil {
+		if spelt := s.Enumerated(value); spelt != nil {
 			return spelt
 		}
 	}

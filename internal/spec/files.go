@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,13 @@ import (
 //go:embed commontypes.json
 var commonTypes []byte
 
-const commonTypesName = "(built-in common-types)"
+const (
+	commonTypesName = "(built-in common-types)"
+	// Before v3 a Resource had no systemData, and a response must not hold one.
+	earlyCommonTypesName = "(built-in common-types v1 and v2)"
+)
+
+var earlyCommonTypes = regexp.MustCompile(`common-types/resource-management/v[12]/`)
 
 // Loader reads files, each once, and follows references between them.
 type Loader struct {
@@ -111,12 +118,15 @@ func (l *Loader) open(name string) (node, error) {
 		return known.root, known.err
 	}
 	data, err := commonTypes, error(nil)
-	if name != commonTypesName {
+	if name != commonTypesName && name != earlyCommonTypesName {
 		data, err = l.read(name)
 	}
 	root := node{file: name}
 	if err == nil {
 		root.value, err = jsonvalue.DecodeLenient(jsonvalue.UTF8(data))
+	}
+	if name == earlyCommonTypesName {
+		jsonvalue.Set(root.value.(jsonvalue.Object), nil, "definitions", "Resource", "properties", "systemData")
 	}
 	l.files[name] = file{root, err}
 	for _, key := range root.at("definitions").keys() {
@@ -168,8 +178,13 @@ func (l *Loader) lookup(from node) (node, error) {
 		name = filepath.Join(filepath.Dir(from.file), path)
 	}
 	target, err := l.open(name)
+	advice := ""
 	if errors.Is(err, fs.ErrNotExist) && strings.Contains(path, "common-types/resource-management/") {
-		target, err = l.open(commonTypesName)
+		advice = "; put ARM's own file at " + name
+		if name = commonTypesName; earlyCommonTypes.MatchString(path) {
+			name = earlyCommonTypesName
+		}
+		target, err = l.open(name)
 	}
 	if err != nil {
 		return node{}, err
@@ -178,7 +193,7 @@ func (l *Loader) lookup(from node) (node, error) {
 		target = target.at(unescapeToken.Replace(token))
 	}
 	if target.value == nil {
-		return node{}, fmt.Errorf("%s has no %s", target.file, target.key())
+		return node{}, fmt.Errorf("%s has no %s%s", target.file, target.key(), advice)
 	}
 	return target, nil
 }

@@ -20,6 +20,8 @@ type Operation struct {
 	Path        string
 	Description string
 	LongRunning bool
+	// NextLink is the field that leads to a list's next page, or empty if clients look for none.
+	NextLink string
 	// Parameters describes the path's parameters by name.
 	Parameters map[string]*Schema
 	// Body is nil if the operation takes none.
@@ -123,6 +125,9 @@ func (l *Loader) operation(root, path node, method string) *Operation {
 		} else if code == "default" {
 			op.Failure = l.schema(l.follow(n.at("responses").at(code)).at("schema"))
 		}
+	}
+	if op.NextLink = n.at("x-ms-pageable").at("nextLinkName").text(); op.NextLink == "" && op.Result().At("nextLink") != nil {
+		op.NextLink = "nextLink"
 	}
 	return op
 }

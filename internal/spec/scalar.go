@@ -63,7 +63,7 @@ func (s *Schema) Violation(value any) string {
 	if s == nil {
 		return ""
 	}
-	if len(s.Enum) > 0 && !s.OpenEnum && s.enumerated(value) == nil {
+	if len(s.Enum) > 0 && !s.OpenEnum && s.Enumerated(value) == nil {
 		return "must be one of " + strings.Trim(string(jsonvalue.Encode(s.Enum)), "[]")
 	}
 	switch value := value.(type) {
@@ -83,8 +83,8 @@ func (s *Schema) Violation(value any) string {
 	return ""
 }
 
-// enumerated returns a value as the enum spells it, or nil.
-func (s *Schema) enumerated(value any) (spelt any) {
+// Enumerated returns a value as the enum spells it, or nil.
+func (s *Schema) Enumerated(value any) (spelt any) {
 	text, isText := value.(string)
 	for _, member := range s.Enum {
 		if jsonvalue.Equal(member, value) {

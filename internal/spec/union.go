@@ -14,6 +14,32 @@ func Accepting(request, response *Schema) *Schema {
 	return merger{done: map[[2]*Schema]*Schema{}, readOnly: true}.merge(request, response)
 }
 
+// Showing returns the schema of a response in which a field is read-only if it is
+// in what is stored. A required one is then filled in, as no request can give it.
+func Showing(response, stored *Schema) *Schema {
+	return showing(response, stored, map[[2]*Schema]*Schema{})
+}
+
+func showing(s, stored *Schema, done map[[2]*Schema]*Schema) *Schema {
+	if s == nil || stored == nil || s == stored {
+		return s
+	}
+	if shown, ok := done[[2]*Schema{s, stored}]; ok {
+		return shown
+	}
+	shown := s.clone()
+	done[[2]*Schema{s, stored}] = shown
+	shown.ReadOnly = s.ReadOnly || stored.ReadOnly
+	shown.Items, shown.Additional = showing(s.Items, stored.Items, done), showing(s.Additional, stored.Additional, done)
+	for name, field := range s.Properties {
+		shown.Properties[name] = showing(field, stored.Properties[name], done)
+	}
+	for name, variant := range s.Variants {
+		shown.Variants[name] = showing(variant, stored.Variants[name], done)
+	}
+	return shown
+}
+
 type merger struct {
 	done map[[2]*Schema]*Schema
 	// readOnly marks the properties that only the second schema has.

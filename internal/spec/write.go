@@ -104,7 +104,7 @@ func (w writer) object(s *Schema, body, stored jsonvalue.Object, at place) jsonv
 		switch {
 		case !known:
 			w.problems.Add("UnknownProperty", join(at.path, name), "is not part of this API version")
-		case field.readOnly():
+		case field.readOnly() && name != s.Discriminator: // The other fields mean nothing without that one.
 		case at.frozen && s.entry(name) && body[name] != nil && stored[name] == nil:
 			w.immutable(at.enter(name, nil, false)) // Even an empty object adds a key.
 		case body[name] != nil || field == nil || field.Nullable || field.Type == "":

@@ -8,7 +8,7 @@ type refusal struct{ reason, ours, oav string }
 var refusals = map[string]refusal{
 	"appconfiguration/DeletedConfigurationStoresPurge": {
 		reason: "not served: an action on a type that has no PUT, so that nothing is stored to act on",
-		ours:   "InvalidResourceAction",
+		ours:   "the type has no PUT",
 	},
 }
 

@@ -89,6 +89,7 @@ func fill(s *spec.Schema, stored any) jsonvalue.Object {
 	required, _ := s.Sample(placeholder).(jsonvalue.Object)
 	for name, field := range s.Properties {
 		switch inner, isObject := jsonvalue.Get(stored, name).(jsonvalue.Object); {
+		case name == s.Discriminator:
 		case field.ReadOnly && (required[name] != nil || len(field.Required) > 0):
 			filled[name] = field.Sample(placeholder)
 		case !field.ReadOnly && isObject:
