@@ -171,16 +171,23 @@ func TestUnreadableChildrenHarmOnlyThemselves(t *testing.T) {
 	w := newPool(t, `"size":2,"runningCount":2,"maxSize":4`)
 	held := w.claim("a", "")
 	w.RunFor(settle)
-	for _, id := range []string{claims + "a", w.members(unclaimed, "id")[0]} {
+	damage := func(id string) {
 		document, err := w.Ledger.Document(t.Context(), lifecycle.RefOf(id))
 		require.NoError(t, err)
 		document.Payload = []byte("damaged")
 		require.NoError(t, w.Store.Commit(t.Context(), store.Write{Document: *document}))
 	}
-	w.claim("b", "")
+	damage(w.members(unclaimed, "id")[0])
+	damage(claims + "a")
+	second := w.claim("b", "")
 	w.RunFor(settle)
 	require.Equal(t, "Succeeded", w.shown(held, "provisioningState"))
 	require.Len(t, w.made, 4, "maxSize counts the member that cannot be read")
+
+	damage(second)
+	w.Ledger.Sleep = func(context.Context, time.Duration) error { w.Backend().Turn(); return nil }
+	require.Equal(t, "MemberLost", w.Send(http.MethodPost, claims+"b/listAdminCredentials", "").Text("error.code"))
+	w.ok(w.delete(claims + "b"))
 }
 
 func TestClaimLifetime(t *testing.T) {

@@ -93,7 +93,8 @@ func (w *world) provision(r api.Request) (api.Response, error) {
 	case r.Verb == api.VerbApply:
 		w.applied[r.ResourceID] = r
 	}
-	return api.Response{Status: api.Succeeded, Properties: []byte(`{"conditions":[{"type":"Available","status":"True"}]}`)}, nil
+	// Some serialisers write a null for every field that was not set.
+	return api.Response{Status: api.Succeeded, Properties: []byte(`{"conditions":[{"type":"Available","status":"True"}],"claimId":null,"template":null}`)}, nil
 }
 
 // write sends properties, and checks that the answer has no secret.

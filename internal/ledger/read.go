@@ -74,8 +74,8 @@ func (l *Ledger) ForWork(ctx context.Context, ref store.Ref) (_ *lifecycle.Snaps
 	used, err := Read[lifecycle.Resource](ctx, l, lifecycle.RefOf(s.Resource.Uses))
 	if s.Resource.Standing {
 		s.Template = used
-	} else {
-		s.Member = used
+	} else if s.Member = used; errors.Is(err, lifecycle.ErrUnreadable) {
+		err = nil // The claim can still be deleted.
 	}
 	return s, err
 }

@@ -288,12 +288,14 @@ func (c *Change) report(r *Resource, raw []byte) error {
 	if err != nil || !ok || len(wrapped) != 1 {
 		return errors.New("the answer's properties are not a JSON object, or are nested too deeply")
 	}
-	delete(report, "provisioningState")
+	typ := c.TypeOf(r)
+	for _, name := range typ.Reserved() {
+		delete(report, name)
+	}
 	body, err := r.Whole(c.Keys)
 	if err != nil {
 		return err
 	}
-	typ := c.TypeOf(r)
 	if typ.Power == provider.OwnPower {
 		keepPower(body, report)
 	}

@@ -63,6 +63,21 @@ func (t *Type) Callable() []*Action {
 	return t.Actions()
 }
 
+// Reserved returns the read-only properties that Armature sets, and no provisioner may.
+func (t *Type) Reserved() []string {
+	names := []string{"provisioningState"}
+	if t.Template != nil || t.IsMember() {
+		names = append(names, "template")
+	}
+	if t.IsTemplate {
+		names = append(names, "templateVersion")
+	}
+	if t.Pool != nil {
+		names = append(names, "claimId", "memberId", "expiresAt")
+	}
+	return names
+}
+
 // needs faults the properties that a feature uses and the spec lacks.
 func needs(at Section, typ *Type, paths ...string) {
 	for _, path := range paths {

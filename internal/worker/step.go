@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/http"
 	"strings"
 	"time"
 
@@ -297,8 +298,10 @@ func (st *step) provision(ctx context.Context, op *lifecycle.Operation) (wait ti
 // call has a claim's action answered by its member, and anything else by the resource's own provisioner.
 func (st *step) call(ctx context.Context, env lifecycle.Env, op *lifecycle.Operation, request api.Request, timeout time.Duration) (api.Response, error) {
 	s := st.snapshot
-	if request.Verb != api.VerbAction || s.Member == nil {
-		return st.calls.call(ctx, env.TypeOf(s.Resource), request, timeout)
+	if typ := env.TypeOf(s.Resource); request.Verb != api.VerbAction || !typ.IsClaim() {
+		return st.calls.call(ctx, typ, request, timeout)
+	} else if s.Member == nil {
+		return api.Response{Status: api.Failed, Error: api.Errorf(http.StatusConflict, "MemberLost", "", "The claim's member is gone or damaged. Delete the claim and make another.")}, nil
 	}
 	request, err := env.Call(&lifecycle.Snapshot{Subscription: s.Subscription, Parent: s.Parent, Resource: s.Member}, op)
 	if err != nil {
