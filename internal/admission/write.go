@@ -40,7 +40,11 @@ func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) 
 		schema, flat, hint = w.Endpoint.PatchBody, w.Endpoint.FlatPatch, stored
 	}
 	body, _ := schema.Respell(nest(w.Body, flat), hint, &problems).(jsonvalue.Object)
-	checkProvisioningState(body, stored, &problems)
+	state := jsonvalue.String(stored, "properties", "provisioningState")
+	if w.Type.States.Unshown {
+		state = "" // An entry of that name is the customer's.
+	}
+	checkProvisioningState(body, state, &problems)
 	stored = retypeLocation(body, stored, &problems)
 
 	var result jsonvalue.Object
@@ -64,7 +68,7 @@ func (w Write) Apply(stored, parent jsonvalue.Object) (jsonvalue.Object, error) 
 		problems.Add("InvalidType", "properties", "must be of type object")
 	}
 	// Where the spec leaves the bag free-form, this is not kept as a read-only field is.
-	if state := jsonvalue.Get(stored, "properties", "provisioningState"); state != nil && len(problems) == 0 {
+	if state != "" && len(problems) == 0 {
 		jsonvalue.Set(result, state, "properties", "provisioningState")
 	}
 	w.setIdentity(result, &problems)
@@ -100,9 +104,8 @@ func nest(body jsonvalue.Object, flat []string) jsonvalue.Object {
 }
 
 // checkProvisioningState catches a client that writes from an outdated read.
-func checkProvisioningState(body, stored jsonvalue.Object, problems *spec.Problems) {
-	given, current := jsonvalue.String(body, "properties", "provisioningState"), jsonvalue.String(stored, "properties", "provisioningState")
-	if given != "" && stored != nil && !strings.EqualFold(given, current) {
+func checkProvisioningState(body jsonvalue.Object, current string, problems *spec.Problems) {
+	if given := jsonvalue.String(body, "properties", "provisioningState"); given != "" && current != "" && !strings.EqualFold(given, current) {
 		problems.Add("InvalidProvisioningState", "properties.provisioningState", "is read-only; leave it out, or give its current value, %s", current)
 	}
 }

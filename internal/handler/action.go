@@ -81,7 +81,7 @@ func (s *server) actionResult(route *spec.Operation, op *lifecycle.Operation) (r
 	if err != nil {
 		return response{}, lifecycle.Unreadable(op.Ref, err)
 	}
-	schema, polled := route.Result(), route.LongRunning && route.Declares(http.StatusAccepted)
+	schema, polled := route.Result(), route.Polled()
 	switch {
 	case schema == nil && polled && !route.Declares(http.StatusOK), output == nil && route.Declares(http.StatusNoContent):
 		return response{status: http.StatusNoContent}, nil

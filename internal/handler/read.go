@@ -7,11 +7,24 @@ import (
 	"github.com/armature-rp/armature/internal/lifecycle"
 )
 
+// get serves GET, and HEAD, which is ARM's check for existence.
 func (s *server) get(r *request) (response, error) {
 	t, err := r.target()
-	switch {
-	case err != nil:
+	if err != nil {
 		return response{}, err
+	}
+	found, err := s.read(r, t)
+	if r.Method == http.MethodHead && err == nil {
+		found.status, found.body = http.StatusNoContent, nil
+		if t.endpoint.Head != nil {
+			found.status = t.endpoint.Head.Status(http.StatusNoContent, http.StatusOK)
+		}
+	}
+	return found, err
+}
+
+func (s *server) read(r *request, t target) (response, error) {
+	switch {
 	case t.id.Name() == "":
 		return s.list(r, t)
 	case t.endpoint.Get == nil && (r.Method != http.MethodHead || t.endpoint.Head == nil):
@@ -26,14 +39,4 @@ func (s *server) get(r *request) (response, error) {
 		return response{}, lifecycle.NotFound(t.id)
 	}
 	return resourceResponse(http.StatusOK, t.endpoint.Response, resource)
-}
-
-// head is ARM's check for existence.
-func (s *server) head(r *request) (response, error) {
-	found, err := s.get(r)
-	status := http.StatusNoContent
-	if t, _ := r.target(); err == nil && t.endpoint.Head != nil {
-		status = t.endpoint.Head.Status(status, http.StatusOK)
-	}
-	return response{status: status, header: found.header}, err
 }

@@ -73,7 +73,7 @@ func New(l *ledger.Ledger, t *telemetry.Telemetry, options Options) http.Handler
 	router.Post(group+"/moveresources", s.serve("move", refuseMove))
 	router.Post(group+"/validatemoveresources", s.serve("move", refuseMove))
 	router.Get("/subscriptions/{s}/*", s.serve("resource", s.get))
-	router.Head("/subscriptions/{s}/*", s.serve("resource", s.head))
+	router.Head("/subscriptions/{s}/*", s.serve("resource", s.get))
 	router.Put("/subscriptions/{s}/*", s.serve("resource", s.write))
 	router.Patch("/subscriptions/{s}/*", s.serve("resource", s.write))
 	router.Delete("/subscriptions/{s}/*", s.serve("resource", s.delete))
@@ -109,7 +109,8 @@ func (s *server) explain(r *request, err error) (_ *api.Error, ours bool) {
 
 // explainUnserved keeps an error from saying that the API lacks a route that its spec has.
 func (r *request) explainUnserved(failure *api.Error) *api.Error {
-	if slices.Contains([]string{"NotFound", "InvalidResourceType", "InvalidResourceAction", "MethodNotAllowed"}, failure.Code) {
+	// With an operation, the error is the provisioner's.
+	if r.operationID == "" && slices.Contains([]string{"NotFound", "InvalidResourceType", "InvalidResourceAction", "MethodNotAllowed"}, failure.Code) {
 		if reason := r.table.WhyUnserved(r.Method, r.origin.APIVersion, r.segments); reason != "" {
 			return api.Errorf(failure.Status, failure.Code, "", "This route of the API is not served: %s.", reason)
 		}

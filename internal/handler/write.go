@@ -104,8 +104,7 @@ func (s *server) ask(r *request, t target, route *spec.Operation) (asked lifecyc
 	if len(asked.IdentityURL) > maxIdentityURL {
 		return asked, api.Errorf(http.StatusBadRequest, "InvalidHeader", "x-ms-identity-url", "The header x-ms-identity-url is over %d bytes.", maxIdentityURL)
 	}
-	// Without a 202, a DELETE or POST has no way to say that it has only begun.
-	if route.LongRunning && (r.Method == http.MethodPut || r.Method == http.MethodPatch || route.Declares(http.StatusAccepted)) {
+	if route.Polled() {
 		caller := r.caller()
 		if uri := r.Header.Get("Azure-AsyncNotificationUri"); s.NotifyHosts.Allows(uri) {
 			caller.Notify, caller.StatusID = uri, s.operationPath(t.id, "operationStatuses", "")

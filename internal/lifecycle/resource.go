@@ -184,8 +184,8 @@ func (r *Resource) size() int { return len(r.Body) + len(r.Secrets.Data)*4/3 }
 // setState changes provisioningState, in the body too.
 func (r *Resource) setState(typ *provider.Type, state string) {
 	r.ProvisioningState = state
-	if shown := typ.ShownState(state); shown != "" {
-		r.SetProperty("provisioningState", shown)
+	if !typ.States.Unshown {
+		r.SetProperty("provisioningState", typ.States.Spell(state))
 	}
 }
 

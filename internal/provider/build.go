@@ -11,6 +11,9 @@ import (
 	"github.com/armature-rp/armature/internal/spec"
 )
 
+// maxSpeltOut bounds the routes that enums in paths can multiply into.
+const maxSpeltOut = 10_000
+
 // builder turns one source's operations into types of the table.
 type builder struct {
 	table  *Table
@@ -51,25 +54,21 @@ func (b *builder) parse(operations []*spec.Operation) (routes []parsed) {
 	for own, i := len(operations), 0; i < len(operations); i++ {
 		op := operations[i]
 		r, err := parseRoute(op)
-		key := strings.ToLower(op.Version) + " " + op.Method + " " + shape(op.Path)
-		if first := seen[key]; first != nil {
-			// The files of one version often each describe the routes that every provider has.
-			if i < own && err == nil && len(r.types) > 0 {
-				b.fault(op, "duplicate route: version %s also has it in %s at %s", op.Version, first.File, first.Key)
-			}
+		if parameter, ok := errors.AsType[chosenBy](err); ok && len(operations) < own+maxSpeltOut {
+			operations = append(operations, parameter.spellOut(op)...)
 			continue
 		}
-		var copies []*spec.Operation
-		if parameter, ok := errors.AsType[chosenBy](err); ok && i < own {
-			copies = parameter.spellOut(op)
-		}
-		switch seen[key] = op; {
-		case len(copies) > 0:
-			operations = append(operations, copies...)
-		case err != nil:
+		key := strings.ToLower(op.Version) + " " + op.Method + " " + shape(op.Path)
+		first := seen[key]
+		seen[key] = cmp.Or(first, op)
+		switch {
+		case first == nil && err != nil:
 			b.unserved(op, "", err.Error())
-		default:
+		case first == nil:
 			routes = append(routes, parsed{r, op})
+		// The files of one version often each describe the routes that every provider has.
+		case i < own && err == nil && len(r.types) > 0:
+			b.fault(op, "duplicate route: version %s also has it in %s at %s", op.Version, first.File, first.Key)
 		}
 	}
 	return routes
@@ -88,7 +87,8 @@ func (b *builder) build(operations []*spec.Operation) []*Type {
 			namespace.standard[standardKey(r.op.Version, segments(r.op.Path))] = r.op
 			continue
 		}
-		if routes = append(routes, r); r.op.Method == http.MethodPut {
+		routes = append(routes, r)
+		if r.op.Method == http.MethodPut {
 			writable[strings.ToLower(r.typeName(len(r.types)))] = true
 		}
 	}
@@ -100,6 +100,7 @@ func (b *builder) build(operations []*spec.Operation) []*Type {
 	for _, typ := range b.types {
 		typ.inherit()
 		typ.deriveSchemas()
+		typ.deriveStates()
 	}
 	return b.types
 }

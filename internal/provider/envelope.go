@@ -24,26 +24,28 @@ func (t *Type) deriveSchemas() {
 			e.PatchModel, e.FlatPatch = nest(e.Patch.Body, e.Response)
 		}
 		e.Body = envelope(spec.Accepting(put, e.Response))
-		if e.PatchBody = spec.Union(e.Body, e.PatchModel); e.Put != nil || e.Get != nil || e.Patch != nil {
+		e.PatchBody = spec.Union(e.Body, e.PatchModel)
+		if e.Put != nil || e.Get != nil || e.Patch != nil {
 			t.Stored = spec.Union(t.Stored, e.PatchBody)
 		}
 	}
 	for _, e := range t.endpoints {
 		e.Response, e.Item = spec.Showing(e.Response, t.Stored), spec.Showing(e.Item, t.Stored)
-		for _, op := range []*spec.Operation{e.Put, e.Patch, e.Delete} {
-			if op == nil {
-				continue
-			}
-			for status, schema := range op.Responses {
-				op.Responses[status] = spec.Showing(schema, t.Stored)
-			}
-		}
+		e.Put, e.Patch, e.Delete = t.showing(e.Put), t.showing(e.Patch), t.showing(e.Delete)
 	}
-	t.States = States{
-		Creating: t.state("Accepted", "Creating", "Provisioning", "InProgress"),
-		Updating: t.state("Updating", "Accepted", "Provisioning", "Creating", "InProgress"),
-		Deleting: t.state("Deleting", "Accepted", "Updating", "InProgress", "Provisioning"),
+}
+
+// showing returns a copy of a route whose responses know what is read-only.
+func (t *Type) showing(op *spec.Operation) *spec.Operation {
+	if op == nil {
+		return nil
 	}
+	shown := *op
+	shown.Responses = make(map[int]*spec.Schema, len(op.Responses))
+	for status, schema := range op.Responses {
+		shown.Responses[status] = spec.Showing(schema, t.Stored)
+	}
+	return &shown
 }
 
 // nest moves the fields of a flat request model to where the resource has them,
@@ -59,7 +61,8 @@ func nest(model, resource *spec.Schema) (_ *spec.Schema, flat []string) {
 		if resource.At(name) == nil && resource.At("properties", name) != nil {
 			into, flat = bag, append(flat, name)
 		}
-		if into.Properties[name] = model.Properties[name]; slices.Contains(model.Required, name) {
+		into.Properties[name] = model.Properties[name]
+		if slices.Contains(model.Required, name) {
 			into.Required = append(into.Required, name)
 		}
 	}
@@ -85,33 +88,4 @@ func envelope(body *spec.Schema) *spec.Schema {
 	// Some emitters mark the whole bag as create-only, which no author means.
 	body = body.With(func(s *spec.Schema) { s.Mutability = spec.Inherited }, "properties")
 	return body.With(func(s *spec.Schema) { s.Mutability = spec.Immutable }, "location")
-}
-
-// state picks the first word that every version's provisioningState lists, or
-// else the first that they all admit.
-func (t *Type) state(words ...string) string {
-	for _, listed := range []bool{true, false} {
-		for _, word := range words {
-			refused := slices.ContainsFunc(t.Endpoints(), func(e *Endpoint) bool {
-				field := e.Response.At("properties", "provisioningState")
-				return field != nil && len(field.Enum) > 0 && (listed || !field.OpenEnum) && field.Enumerated(word) == nil
-			})
-			if !refused {
-				return word
-			}
-		}
-	}
-	return words[0]
-}
-
-// ShownState returns a provisioningState as the spec spells it. It is empty if the
-// properties are a map of the customer's, in which ours would be one more entry.
-func (t *Type) ShownState(state string) string {
-	bag := t.Stored.At("properties")
-	if field := bag.At("provisioningState"); field != nil {
-		return cmp.Or(jsonvalue.String(field.Enumerated(state)), state)
-	} else if bag != nil && bag.Additional != nil && bag.Additional.Type != "" {
-		return ""
-	}
-	return state
 }

@@ -19,7 +19,7 @@ import (
 // swagger has a PUT of the given definition for each path.
 func swagger(version, definition string, paths ...string) string {
 	for i, path := range paths {
-		paths[i] = fmt.Sprintf(`"/subscriptions/{s}/providers/A.B/%s":{"put":{"parameters":[{"in":"body","schema":{"$ref":"#/definitions/R"}}]}}`, path)
+		paths[i] = fmt.Sprintf(`"/subscriptions/{s}/providers/A.B/%s":{"put":{"parameters":[{"in":"body","schema":{"$ref":"#/definitions/R"}}],"responses":{"200":{"schema":{"$ref":"#/definitions/R"}}}}}`, path)
 	}
 	return fmt.Sprintf(`{"swagger":"2.0","info":{"version":%q},"paths":{%s},"definitions":{"R":%s}}`, version, strings.Join(paths, ","), definition)
 }
@@ -89,4 +89,25 @@ types:
 		assert.Contains(t, found[place], message, place)
 	}
 	assert.Len(t, faults, len(want))
+}
+
+func TestStatesFitEveryVersionsEnum(t *testing.T) {
+	const open = `,"x-ms-enum":{"modelAsString":true}`
+	for _, c := range []struct {
+		enums               []string
+		deleting, succeeded string
+	}{
+		{[]string{`["Succeeded","Provisioning"]` + open}, "Deleting", "Succeeded"},
+		{[]string{`["succeeded","provisioning"]`}, "provisioning", "succeeded"},
+		{[]string{`["Succeeded","Deleting"]`, `["succeeded","deleting"]`}, "Deleting", "Succeeded"},
+	} {
+		files := map[string]string{"provider.yaml": "{specs: ['*.json'], types: {widgets: {provisioner: {kind: none}}}}"}
+		for i, enum := range c.enums {
+			files[fmt.Sprint(i, ".json")] = swagger(fmt.Sprint(i), `{"properties":{"properties":{"properties":{"provisioningState":{"enum":`+enum+`}}}}}`, "widgets/{w}")
+		}
+		table, err := load(t, files, ".")
+		require.NoError(t, err)
+		states := table.Type("A.B/widgets").States
+		assert.Equal(t, []string{c.deleting, c.succeeded}, []string{states.Spell(states.Deleting), states.Spell("Succeeded")}, c.enums)
+	}
 }

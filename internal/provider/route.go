@@ -2,7 +2,6 @@ package provider
 
 import (
 	"errors"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -43,23 +42,36 @@ var standard = regexp.MustCompile(`^(providers/[^/{]+/operations` +
 	`|subscriptions/\{\}/providers/[^/{]+/locations/\{\}/operation(statuses|results)/\{\}` +
 	`|subscriptions/\{\}/resourcegroups/\{\}/providers/[^/{]+/deployments/\{\}/preflight)$`)
 
-// chosenBy is the error for a route whose type or action is the value of a parameter, given with its braces.
-type chosenBy string
-
-func (c chosenBy) Error() string {
-	return "its type or action is the parameter " + string(c) + ", which has no enum"
+// chosenBy is the error for a route whose type or action is a parameter with an enum.
+type chosenBy struct {
+	segment string
+	values  []string
 }
 
-// spellOut returns a copy of an operation for each value that such a parameter lists.
-func (c chosenBy) spellOut(op *spec.Operation) (copies []*spec.Operation) {
-	if parameter := op.Parameters[strings.Trim(string(c), "{}")]; parameter != nil {
+// choice returns a segment's chosenBy, or nil if it lists no values.
+func choice(op *spec.Operation, segment string) error {
+	c := chosenBy{segment: segment}
+	if parameter := op.Parameters[strings.Trim(segment, "{}")]; parameter != nil && isParameter(segment) {
 		for _, value := range parameter.Enum {
 			if text, _ := value.(string); text != "" && !strings.ContainsAny(text, "{}/") {
-				spelt := *op
-				spelt.Path, spelt.Responses = strings.Replace(op.Path, string(c), text, 1), maps.Clone(op.Responses)
-				copies = append(copies, &spelt)
+				c.values = append(c.values, text)
 			}
 		}
+	}
+	if c.values == nil {
+		return nil
+	}
+	return c
+}
+
+func (c chosenBy) Error() string { return "the enum of " + c.segment + " makes too many routes" }
+
+// spellOut returns a copy of an operation for each value.
+func (c chosenBy) spellOut(op *spec.Operation) (copies []*spec.Operation) {
+	for _, value := range c.values {
+		spelt := *op
+		spelt.Path = strings.Replace(op.Path, c.segment, value, 1)
+		copies = append(copies, &spelt)
 	}
 	return copies
 }
@@ -107,8 +119,8 @@ func (r *route) parseScope(prefix []string) error {
 
 func (r *route) parseTypes(op *spec.Operation, rest []string) error {
 	if op.Method == http.MethodPost {
-		if last := rest[len(rest)-1]; isParameter(last) && len(rest) > 2 {
-			return chosenBy(last)
+		if err := choice(op, rest[len(rest)-1]); err != nil && len(rest) > 2 {
+			return err
 		}
 		// An action's name can span segments, as in {name}/keys/rotate.
 		end := len(rest) - 1
@@ -125,7 +137,10 @@ func (r *route) parseTypes(op *spec.Operation, rest []string) error {
 		case i%2 == 1:
 			r.name = segment
 		case strings.Contains(segment, "{"):
-			return chosenBy(segment)
+			if err := choice(op, segment); err != nil {
+				return err
+			}
+			return errors.New("a resource type in its path is a parameter without an enum")
 		default:
 			r.types, r.name = append(r.types, segment), ""
 		}

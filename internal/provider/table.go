@@ -70,7 +70,6 @@ type Type struct {
 	Extension bool
 	// Stored has the fields of every version.
 	Stored *spec.Schema
-	// States are the type's words for an operation under way.
 	States States
 
 	Behaviour
@@ -80,9 +79,6 @@ type Type struct {
 	// source is the provider.yaml that the type came through.
 	source string
 }
-
-// States are the non-terminal values of provisioningState.
-type States struct{ Creating, Updating, Deleting string }
 
 // Scope is a kind of place that a resource can be in.
 type Scope int

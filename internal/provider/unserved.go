@@ -26,7 +26,8 @@ func (t *Table) WhyUnserved(method, version string, path []string) string {
 }
 
 func (u Unserved) matches(path []string) bool {
-	template := segments(u.Path)
+	text, _, _ := strings.Cut(u.Path, "?")
+	template := segments(text)
 	// A leading parameter is a scope, of any length.
 	if len(template) > 1 && isParameter(template[0]) && len(path) > len(template) {
 		path = path[len(path)-len(template):]

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,12 @@ func (o *Operation) Status(candidates ...int) int {
 func (o *Operation) Declares(status int) bool {
 	_, ok := o.Responses[status]
 	return ok
+}
+
+// Polled reports whether a client is told to poll. Without a 202, a DELETE or POST
+// has no way to say that it has only begun.
+func (o *Operation) Polled() bool {
+	return o.LongRunning && (o.Method == http.MethodPut || o.Method == http.MethodPatch || o.Declares(http.StatusAccepted))
 }
 
 // Result is the schema of the finished answer, or nil if it has no body.

@@ -76,7 +76,7 @@ func (m merger) merge(a, b *Schema) *Schema {
 	}
 	for name, variant := range b.Variants {
 		if a.Variants[name] == nil && !m.readOnly {
-			merged.Discriminator, merged.Variants[name] = b.Discriminator, m.merge(variant, a.base())
+			merged.Discriminator, merged.Variants[name] = b.Discriminator, m.merge(a.base(), variant)
 		}
 	}
 	return merged

@@ -104,7 +104,8 @@ func (w writer) object(s *Schema, body, stored jsonvalue.Object, at place) jsonv
 		switch {
 		case !known:
 			w.problems.Add("UnknownProperty", join(at.path, name), "is not part of this API version")
-		case field.readOnly() && name != s.Discriminator: // The other fields mean nothing without that one.
+		// A discriminator is taken even so, as the other fields mean nothing without it.
+		case field.readOnly() && (name != s.Discriminator || body[name] == ""):
 		case at.frozen && s.entry(name) && body[name] != nil && stored[name] == nil:
 			w.immutable(at.enter(name, nil, false)) // Even an empty object adds a key.
 		case body[name] != nil || field == nil || field.Nullable || field.Type == "":
@@ -146,7 +147,7 @@ func (w writer) subtype(s *Schema, body, stored jsonvalue.Object, at place) (*Sc
 	if _, unresolved := body[name].(Unresolved); unresolved {
 		return nil, nil
 	}
-	if !isText {
+	if !isText || given == "" && field.readOnly() {
 		return s, stored
 	}
 	variant, spelt := s.variant(given)
@@ -154,7 +155,7 @@ func (w writer) subtype(s *Schema, body, stored jsonvalue.Object, at place) (*Sc
 		w.violated(at.enter(name, nil, false), "must be one of "+strings.Join(jsonvalue.Keys(s.Variants), ", "))
 	}
 	if old, ok := stored[name].(string); ok && old != given {
-		if inner := at.enter(name, field, true); inner.frozen {
+		if inner := at.enter(name, field, true); inner.frozen || field.readOnly() {
 			w.immutable(inner)
 		}
 		return variant, nil

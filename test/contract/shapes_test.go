@@ -77,9 +77,11 @@ func TestAListPagesAsItsSpecSays(t *testing.T) {
 func TestAnEnumInAPathIsSpeltOut(t *testing.T) {
 	kinds := `"parameters":[{"in":"path","name":"kind","type":"string","enum":["A","MX"]}]`
 	c, id := serveOdd(t, "", at("things/{n}", putAndGet(plain)),
-		at("things/{n}/{kind}/{record}", kinds, putAndGet(plain)), at("things/{n}/renew/{kind}", kinds, route("post", "", 200, "")))
+		at("things/{n}/{kind}/{record}", kinds, putAndGet(plain)), at("things/{n}/renew/{kind}", kinds, route("post", "", 200, "")),
+		at("things/{n}/{kind}/{alias}", strings.Replace(kinds, `"A","MX"`, `"CNAME"`, 1), putAndGet(plain)))
 	c.Put(t, id, `{}`).Expect(t, http.StatusOK)
 	c.Put(t, id+"/MX/mail", `{}`).Expect(t, http.StatusOK)
+	c.Put(t, id+"/CNAME/www", `{}`).Expect(t, http.StatusOK)
 	c.Get(t, id+"/A/mail").ExpectError(t, http.StatusNotFound, "ResourceNotFound")
 	c.Put(t, id+"/TXT/mail", `{}`).ExpectError(t, http.StatusNotFound, "InvalidResourceType")
 	c.Send(t, http.MethodPost, id+"/renew/A", "").Expect(t, http.StatusOK)
@@ -134,15 +136,19 @@ func TestProvisioningStateKeepsToAClosedEnum(t *testing.T) {
 
 func TestPropertiesThatAreAMapHoldOnlyTheCustomersEntries(t *testing.T) {
 	c, id := serveOdd(t, "", at("things/{n}", putAndGet(model(`"additionalProperties":{"type":"object"}`))))
-	assert.JSONEq(t, `{"a":{}}`, c.Put(t, id, `{"properties":{"a":{}}}`).Field("properties").Raw)
+	for _, entries := range []string{`{"a":{}}`, `{"provisioningState":{}}`, `{}`} {
+		assert.JSONEq(t, entries, c.Put(t, id, `{"properties":`+entries+`}`).Field("properties").Raw)
+	}
 }
 
 func TestAReadOnlyDiscriminatorStillPicksTheSubtype(t *testing.T) {
 	c, id := serveOdd(t, `"Pet":{"discriminator":"kind","required":["kind"],"properties":{"kind":{"type":"string","readOnly":true}}},
-		"Cat":{"allOf":[{"$ref":"#/definitions/Pet"}],"properties":{"fur":`+text+`}}`,
+		"Dog":{"allOf":[{"$ref":"#/definitions/Pet"}]},"Cat":{"allOf":[{"$ref":"#/definitions/Pet"}],"properties":{"fur":`+text+`}}`,
 		at("things/{n}", putAndGet(model(`"properties":{"pet":{"$ref":"#/definitions/Pet"}}`))))
 	const pet = `{"kind":"Cat","fur":"long"}`
+	c.Put(t, id, c.Put(t, id, `{"properties":{"pet":{}}}`).Body).Expect(t, http.StatusOK)
 	assert.JSONEq(t, pet, c.Put(t, id, `{"properties":{"pet":`+pet+`}}`).Field("properties.pet").Raw)
+	assert.Equal(t, []string{"properties.pet.kind"}, c.Put(t, id, `{"properties":{"pet":{"kind":"Dog"}}}`).Targets())
 }
 
 func TestRareMethodsAnswerAsTheyAreDeclared(t *testing.T) {

@@ -43,7 +43,7 @@ func (s Simulator) Provision(_ context.Context, request api.Request) (api.Respon
 	answer := api.Response{Status: api.Succeeded}
 	switch {
 	case request.Verb == api.VerbAction && route.Result() != nil:
-		answer.Output = jsonvalue.Encode(output(route.Result()))
+		answer.Output = jsonvalue.Encode(output(route))
 	case request.Verb == api.VerbApply:
 		resource, err := jsonvalue.DecodeObject(request.Resource)
 		if err != nil {
@@ -100,12 +100,13 @@ func fill(s *spec.Schema, stored any) jsonvalue.Object {
 }
 
 // output makes up an action's result, with its optional values too.
-func output(s *spec.Schema) any {
+func output(route *spec.Operation) any {
+	s := route.Result()
 	result := s.Sample(placeholder)
 	if object, ok := result.(jsonvalue.Object); ok {
 		for name, field := range s.Properties {
 			// A made-up link would send a pager after a page that does not exist.
-			if object[name] == nil && name != "nextLink" {
+			if object[name] == nil && name != route.NextLink {
 				object[name] = field.Sample(placeholder)
 			}
 		}
