@@ -10,9 +10,9 @@ import (
 	"strings"
 )
 
-var profiles = flag.String("profiles", "", "a folder for CPU profiles of the throughput part")
+var profiles = flag.String("profiles", "", "a folder for CPU profiles of the reads and writes")
 
-var only = flag.String("only", "throughput,cosmos,latency,scale", "the parts to run")
+var only = flag.String("only", "reads,writes,cosmos,latency,scale", "the parts to run")
 
 func main() {
 	flag.Parse()
@@ -24,7 +24,7 @@ func main() {
 	defer os.RemoveAll(scratch)
 	defer stopAll()
 	fmt.Printf("%d cores, %s\n\n| Measure | Measured | Result | Goal | Met |\n|---|---|---|---|---|\n", runtime.NumCPU(), runtime.Version())
-	parts := map[string]func(){"throughput": throughput, "cosmos": cosmos, "latency": latency, "scale": scale}
+	parts := map[string]func(){"reads": reads, "writes": writes, "cosmos": cosmos, "latency": latency, "scale": scale}
 	for name := range strings.SplitSeq(*only, ",") {
 		parts[name]()
 		stopAll()

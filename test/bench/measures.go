@@ -15,8 +15,8 @@ import (
 
 const instant = "{kind: none}"
 
-func throughput() {
-	const gets, creates = 50_000, 10_000
+func reads() {
+	const gets = 50_000
 	front := newDeployment(instant).frontend()
 	front.notify(0, "Registered")
 	status := front.create(0, 0).Get("Azure-AsyncOperation")
@@ -36,14 +36,17 @@ func throughput() {
 	front.profile("list")
 	_, listCPU := front.gets(front.clusters(0)+version, 2000, clients)
 	times("CPU of a list of 100, against one GET", listCPU, getCPU, 15)
+}
 
+func writes() {
+	const creates = 10_000
 	floor := rawCommits()
 	createAll := func(front *process) run {
 		load(100, clients, func(i int) { front.notify(i+1, "Registered") })
 		front.profile("create")
 		return load(creates, clients, func(i int) { front.create(i%100+1, i) })
 	}
-	share("Creates accepted, against raw grouped commits", createAll(front).rate, floor, 30)
+	share("Creates accepted, against raw grouped commits", createAll(newDeployment(instant).frontend()).rate, floor, 30)
 
 	d := newDeployment(instant)
 	front, back := d.frontend(), d.backend()
