@@ -13,11 +13,15 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// ballast makes collections rarer while the live heap is small, as it mostly is.
+// It is never touched, so it is not resident. A higher GOGC would do the same, and
+// also multiply the heap in a cascade or under large bodies.
+var ballast []byte //nolint:unused // It only has to be reachable.
+
 // tuneRuntime sets what the environment has not.
 func tuneRuntime() {
-	// The live heap is small and requests make much garbage, so a few megabytes buy CPU.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
+		ballast = make([]byte, 12<<20)
 	}
 	// With a thread to spare, the store's one writer does not queue behind the handlers that wait for it.
 	if os.Getenv("GOMAXPROCS") == "" {

@@ -56,7 +56,8 @@ func (w Write) fromTemplate(body, stored jsonvalue.Object) any {
 	// What this API version cannot see would be refused as unknown.
 	inherited, _ = w.Endpoint.Body.At("properties").Visible(inherited).(jsonvalue.Object)
 	// A secret that was overridden is kept when it is left out, as any is.
-	for _, secret := range w.Type.Stored.At("properties").TakeSecrets(jsonvalue.Clone(inherited)) {
+	_, secrets := w.Type.Stored.At("properties").Split(inherited)
+	for _, secret := range secrets {
 		if jsonvalue.Get(stored["properties"], secret.Path...) != nil {
 			jsonvalue.Set(inherited, nil, secret.Path...)
 		}

@@ -14,7 +14,7 @@ import (
 // maxReferrers bounds a document that each of them is listed in.
 const maxReferrers = 100
 
-// Make creates a child by an implicit operation. It consumes the body.
+// Make creates a child by an implicit operation.
 func (c *Change) Make(parent *Snapshot, id api.ResourceID, typ *provider.Type, body jsonvalue.Object) (*Resource, error) {
 	s := &Snapshot{Subscription: parent.Subscription, Parent: parent.Resource}
 	s.Resource = c.newResource(s, id, typ)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"bytes"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -124,7 +125,7 @@ func (c *Change) Write(s *Snapshot, r Request, edit Edit) (*Operation, error) {
 	default:
 		return nil, inProgress(s.Resource, running)
 	}
-	if err := c.store(s.Resource, r, jsonvalue.Clone(body), stored, changed); err != nil {
+	if err := c.store(s.Resource, r, body, stored, changed); err != nil {
 		return nil, err
 	}
 	if err := c.refer(s); err != nil {
@@ -147,8 +148,10 @@ func (c *Change) newResource(s *Snapshot, id api.ResourceID, typ *provider.Type)
 	return r
 }
 
-// store puts a customer's body, which it consumes, in its envelope.
+// store puts a customer's body in its envelope.
 func (c *Change) store(resource *Resource, r Request, body, stored jsonvalue.Object, changed bool) error {
+	body = maps.Clone(body)
+	jsonvalue.Set(body, jsonvalue.Clone(body["systemData"]), "systemData")
 	resource.ID = r.Type.Spell(r.ID)
 	resource.Path, resource.Version = resource.ID.String(), resource.nextVersion()
 	body["id"], body["name"], body["type"], body["etag"] = resource.Path, r.ID.Name(), r.Type.Name, resource.Version

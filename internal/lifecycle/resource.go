@@ -164,10 +164,11 @@ func (r *Resource) wholeJSON(keys *secret.Ring) ([]byte, error) {
 	return jsonvalue.Encode(body), nil
 }
 
-// setBody stores a whole body, which it consumes, with its secrets sealed apart.
+// setBody stores a whole body, with its secrets sealed apart.
 func (r *Resource) setBody(keys *secret.Ring, typ *provider.Type, body jsonvalue.Object) {
 	var secrets []byte
-	for _, taken := range typ.Stored.TakeSecrets(body) {
+	public, all := typ.Stored.Split(body)
+	for _, taken := range all {
 		var steps []any
 		for _, step := range taken.Path {
 			steps = append(steps, step)
@@ -175,7 +176,7 @@ func (r *Resource) setBody(keys *secret.Ring, typ *provider.Type, body jsonvalue
 		secrets = append(append(secrets, jsonvalue.Encode(append(steps, taken.Value))...), '\n')
 	}
 	r.Secrets = keys.Seal(secrets, binding(r.UID, "secrets"))
-	r.Body = jsonvalue.Encode(body)
+	r.Body = jsonvalue.Encode(public)
 }
 
 // size is about what the body and its secrets take in a payload.

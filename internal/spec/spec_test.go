@@ -191,8 +191,9 @@ func TestProjectionRefusesTruncatedJSON(t *testing.T) {
 }
 
 func TestSecretsComeOutAndGoBack(t *testing.T) {
-	s, body := widget(t), object(t, secrets)
-	taken := s.TakeSecrets(body)
+	s, whole := widget(t), object(t, secrets)
+	body, taken := s.Split(whole)
+	assert.Equal(t, object(t, secrets), whole, "the body was changed in place")
 	assert.NotContains(t, string(jsonvalue.Encode(body)), "hush")
 	for _, secret := range taken {
 		secret.Restore(body)
@@ -206,8 +207,7 @@ func TestASubtypeOfOneVersionKeepsTheOthersSecrets(t *testing.T) {
 	cats := widget(t).At("pet")
 	eels := &spec.Schema{Discriminator: "kind", Properties: map[string]*spec.Schema{"kind": {}, "pin": {Secret: true}}, Variants: map[string]*spec.Schema{"Eel": {}}}
 	for _, stored := range []*spec.Schema{spec.Union(cats, eels), spec.Union(eels, cats)} {
-		body := object(t, `{"kind":"Cat","lives":9,"chip":"hush","pin":"hush"}`)
-		stored.TakeSecrets(body)
+		body, _ := stored.Split(object(t, `{"kind":"Cat","lives":9,"chip":"hush","pin":"hush"}`))
 		assert.JSONEq(t, `{"kind":"Cat","lives":9}`, string(jsonvalue.Encode(body)))
 	}
 }

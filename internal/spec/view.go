@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 
 	"github.com/armature-rp/armature/internal/jsonvalue"
@@ -66,31 +68,46 @@ type Secret struct {
 	Value any
 }
 
-// TakeSecrets removes the secrets from a body and returns them.
-func (s *Schema) TakeSecrets(body jsonvalue.Object) []Secret { return s.takeSecrets(body, nil, nil) }
+// Split returns a body without its secrets, and the secrets in no order. It leaves
+// the body as it is, and copies only the parts of it that held one.
+func (s *Schema) Split(body jsonvalue.Object) (jsonvalue.Object, []Secret) {
+	var taken []Secret
+	public, _ := s.split(body, make([]string, 0, 16), &taken).(jsonvalue.Object)
+	return public, taken
+}
 
-func (s *Schema) takeSecrets(value any, path []string, taken []Secret) []Secret {
+func (s *Schema) split(value any, path []string, taken *[]Secret) any {
 	if s == nil {
-		return taken
+		return value
 	}
-	path = path[:len(path):len(path)]
 	switch value := value.(type) {
 	case jsonvalue.Object:
 		s = s.of(value)
-		for _, name := range jsonvalue.Keys(value) {
-			if field, _ := s.field(name); field.hidden() {
-				taken = append(taken, Secret{append(path, name), value[name]})
-				delete(value, name)
-			} else if field != nil && (field.Items != nil || !field.freeForm()) {
-				taken = field.takeSecrets(value[name], append(path, name), taken)
+		public, shared := value, true
+		for name, inner := range value {
+			field, _ := s.field(name)
+			before := len(*taken)
+			if field.hidden() {
+				*taken = append(*taken, Secret{append(slices.Clone(path), name), inner})
+			} else if inner = field.split(inner, append(path, name), taken); len(*taken) == before {
+				continue
+			}
+			if shared {
+				public, shared = maps.Clone(value), false
+			}
+			if public[name] = inner; field.hidden() {
+				delete(public, name)
 			}
 		}
+		return public
 	case []any:
+		items := make([]any, len(value))
 		for i, item := range value {
-			taken = s.Items.takeSecrets(item, append(path, strconv.Itoa(i)), taken)
+			items[i] = s.Items.split(item, append(path, strconv.Itoa(i)), taken)
 		}
+		return items
 	}
-	return taken
+	return value
 }
 
 // Restore puts the secret back into the body that it was taken from.

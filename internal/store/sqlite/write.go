@@ -13,7 +13,7 @@ import (
 const (
 	// maxGroup bounds the commits that share a transaction, and so one sync. If one
 	// group took every waiting request, the cores would idle while it is synced.
-	maxGroup      = 24
+	maxGroup      = 40
 	purgeInterval = time.Minute
 	purgeBatch    = 500
 )
