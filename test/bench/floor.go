@@ -53,7 +53,7 @@ func serveBare(address, file, database string) {
 // a second, in groups of 16, in a table with nothing but its key.
 func rawCommits() float64 {
 	const groups, size = 600, 16
-	db := must(sql.Open("sqlite", "file:"+filepath.Join(scratch, "raw.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
+	db := must(sql.Open("sqlite", "file:"+filepath.Join(scratch, rand.Text())+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
 	defer db.Close()
 	must(db.Exec("CREATE TABLE documents (key TEXT PRIMARY KEY, payload BLOB)"))
 	insert, payload, start := must(db.Prepare("INSERT INTO documents VALUES (?, ?)")), make([]byte, 2900), time.Now()

@@ -3,10 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -46,9 +48,24 @@ func row(measure, measured, result, goal string, met bool) {
 	fmt.Printf("| %s | %s | %s | %s | %s |\n", measure, measured, result, goal, map[bool]string{true: "yes", false: "**no**"}[met])
 }
 
+// rounds is how often a measure and its floor take turns. A shared machine's speed
+// drifts from second to second, which one pair of readings would pass off as ours.
+const rounds = 5
+
+// paired takes a reading and its floor's in each round, and returns the pair with the median ratio.
+func paired(round func() (reading, floor float64)) (reading, floor float64) {
+	var pairs [rounds][2]float64
+	for i := range pairs {
+		pairs[i][0], pairs[i][1] = round()
+	}
+	slices.SortFunc(pairs[:], func(a, b [2]float64) int { return cmp.Compare(a[0]/a[1], b[0]/b[1]) })
+	return pairs[rounds/2][0], pairs[rounds/2][1]
+}
+
 // share prints a rate as a part of its floor's.
-func share(measure string, rate, floor, least float64) {
-	row(measure, fmt.Sprintf("%.0f/s against %.0f/s", rate, floor), fmt.Sprintf("%.0f%%", 100*rate/floor), fmt.Sprintf("≥ %.0f%%", least), 100*rate/floor >= least)
+func share(measure string, least float64, round func() (rate, floor float64)) {
+	rate, floor := paired(round)
+	row(measure, fmt.Sprintf("%.0f/s against %.0f/s", rate, floor), fmt.Sprintf("%.1f%%", 100*rate/floor), fmt.Sprintf("≥ %.0f%%", least), 100*rate/floor >= least)
 }
 
 // times prints a cost in milliseconds as a multiple of another.

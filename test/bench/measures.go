@@ -16,45 +16,56 @@ import (
 const instant = "{kind: none}"
 
 func reads() {
-	const gets = 50_000
+	const gets = 25_000
 	front := newDeployment(instant).frontend()
 	front.notify(0, "Registered")
 	status := front.create(0, 0).Get("Azure-AsyncOperation")
 	load(99, clients, func(i int) { front.create(0, i+1) })
 
-	against := func(what, url string) (cpu float64) {
+	for _, get := range [][2]string{{"resource", front.cluster(0, 0)}, {"status", status}} {
+		what, url := get[0], get[1]
 		body := must(try("GET", url, ""))
 		floor := bare(body, "")
-		floorRate, _ := floor.gets(floor.url+"/bytes", gets, clients)
-		front.profile(what)
-		rate, cpu := front.gets(url, gets, clients)
-		share(fmt.Sprintf("GET %s (%d bytes), against a bare handler", what, len(body)), rate, floorRate, 40)
-		return cpu
+		share(fmt.Sprintf("GET %s (%d bytes), against a bare handler", what, len(body)), 40, func() (rate, floorRate float64) {
+			floorRate, _ = floor.gets(floor.url+"/bytes", gets, clients)
+			front.profile(what)
+			rate, _ = front.gets(url, gets, clients)
+			return rate, floorRate
+		})
 	}
-	getCPU := against("resource", front.cluster(0, 0))
-	against("status", status)
-	front.profile("list")
-	_, listCPU := front.gets(front.clusters(0)+version, 2000, clients)
+	listCPU, getCPU := paired(func() (list, get float64) {
+		_, get = front.gets(front.cluster(0, 0), gets, clients)
+		front.profile("list")
+		_, list = front.gets(front.clusters(0)+version, 2000, clients)
+		return list, get
+	})
 	times("CPU of a list of 100, against one GET", listCPU, getCPU, 15)
 }
 
 func writes() {
 	const creates = 10_000
-	floor := rawCommits()
 	createAll := func(front *process) run {
 		load(100, clients, func(i int) { front.notify(i+1, "Registered") })
-		front.profile("create")
 		return load(creates, clients, func(i int) { front.create(i%100+1, i) })
 	}
-	share("Creates accepted, against raw grouped commits", createAll(newDeployment(instant).frontend()).rate, floor, 30)
-
-	d := newDeployment(instant)
-	front, back := d.frontend(), d.backend()
-	back.profile("backend")
-	start := time.Now()
-	createAll(front)
-	back.awaitEnded(creates)
-	share("Creates driven to Succeeded, against the same", creates/time.Since(start).Seconds(), floor, 12)
+	share("Creates accepted, against raw grouped commits", 30, func() (rate, floor float64) {
+		defer stopAll()
+		floor = rawCommits()
+		front := newDeployment(instant).frontend()
+		front.profile("create")
+		return createAll(front).rate, floor
+	})
+	share("Creates driven to Succeeded, against the same", 12, func() (rate, floor float64) {
+		defer stopAll()
+		floor = rawCommits()
+		d := newDeployment(instant)
+		front, back := d.frontend(), d.backend()
+		back.profile("backend")
+		start := time.Now()
+		createAll(front)
+		back.awaitEnded(creates)
+		return creates / time.Since(start).Seconds(), floor
+	})
 }
 
 func cosmos() {
@@ -66,12 +77,15 @@ func cosmos() {
 	load(100, 4, func(i int) { front.create(0, i) })
 	floor := bare(nil, database)
 	compare := func(what, ours, theirs string, count int) {
-		_, base := floor.gets(floor.url+theirs, count, 4)
-		_, cost := front.gets(ours, count, 4)
+		cost, base := paired(func() (cost, base float64) {
+			_, base = floor.gets(floor.url+theirs, count, 4)
+			_, cost = front.gets(ours, count, 4)
+			return cost, base
+		})
 		times("CPU of a "+what+" on Cosmos DB, against a bare handler", cost, base, 1.5)
 	}
 	compare("GET", front.cluster(0, 0), "/get", 3000)
-	compare("list of 100", front.clusters(0)+version, "/list", 200)
+	compare("list of 100", front.clusters(0)+version, "/list", 100)
 }
 
 // latency also measures running operations with no news, as both need a webhook.
