@@ -79,6 +79,7 @@ func cosmos() {
 	compare := func(what, ours, theirs string, count int) {
 		cost, base := paired(func() (cost, base float64) {
 			_, base = floor.gets(floor.url+theirs, count, 4)
+			front.profile("cosmos-" + theirs[1:])
 			_, cost = front.gets(ours, count, 4)
 			return cost, base
 		})
