@@ -78,17 +78,17 @@ func (s *Schema) respell(value, stored any, path string, problems *Problems) any
 			variant = s.of(old)
 		}
 		object := make(jsonvalue.Object, len(value))
-		for key, inner := range value {
+		for _, key := range jsonvalue.Keys(value) {
 			name := variant.spell(key)
 			if _, twice := object[name]; twice {
 				problems.Add("DuplicateProperty", join(path, name), "is given twice, in different letter case")
 			}
 			field, _ := variant.field(name)
-			if _, isText := inner.(string); isText && (field == nil || field.Enum == nil) {
-				object[name] = inner // Most values have nothing to respell, and need no path.
+			if _, isText := value[key].(string); isText && (field == nil || field.Enum == nil) {
+				object[name] = value[key] // Most values have nothing to respell, and need no path.
 				continue
 			}
-			object[name] = field.respell(inner, jsonvalue.Get(stored, name), join(path, name), problems)
+			object[name] = field.respell(value[key], jsonvalue.Get(stored, name), join(path, name), problems)
 		}
 		if given, ok := object[s.Discriminator].(string); ok && s.Discriminator != "" {
 			if _, spelt := s.variant(given); spelt != "" {

@@ -190,6 +190,16 @@ func TestProjectionRefusesTruncatedJSON(t *testing.T) {
 	}
 }
 
+func TestABodyAlwaysGetsTheSameError(t *testing.T) {
+	s, body := widget(t), object(t, `{"text":"a","Text":"b","zone":"a","Zone":"b"}`)
+	for range 100 {
+		var problems spec.Problems
+		s.Respell(body, nil, &problems)
+		require.Len(t, problems, 2)
+		require.Equal(t, "text", problems[0].Target)
+	}
+}
+
 func TestSecretsComeOutAndGoBack(t *testing.T) {
 	s, whole := widget(t), object(t, secrets)
 	body, taken := s.Split(whole)
