@@ -52,7 +52,7 @@ func (w Write) fromTemplate(body, stored jsonvalue.Object) any {
 	if own == nil {
 		own = jsonvalue.Object{}
 	}
-	inherited, _ := jsonvalue.Clone(jsonvalue.Get(copied, "configuration")).(jsonvalue.Object)
+	inherited, _ := jsonvalue.Get(copied, "configuration").(jsonvalue.Object)
 	// What this API version cannot see would be refused as unknown.
 	inherited, _ = w.Endpoint.Body.At("properties").Visible(inherited).(jsonvalue.Object)
 	// A secret that was overridden is kept when it is left out, as any is.

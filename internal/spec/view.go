@@ -80,32 +80,46 @@ func (s *Schema) split(value any, path []string, taken *[]Secret) any {
 	if s == nil {
 		return value
 	}
+	start := len(*taken)
 	switch value := value.(type) {
 	case jsonvalue.Object:
 		s = s.of(value)
-		public, shared := value, true
+		public := value
 		for name, inner := range value {
 			field, _ := s.field(name)
-			before := len(*taken)
-			if field.hidden() {
+			before, hidden := len(*taken), field.hidden()
+			if hidden {
 				*taken = append(*taken, Secret{append(slices.Clone(path), name), inner})
-			} else if inner = field.split(inner, append(path, name), taken); len(*taken) == before {
+			} else {
+				inner = field.split(inner, append(path, name), taken)
+			}
+			if len(*taken) == before {
 				continue
 			}
-			if shared {
-				public, shared = maps.Clone(value), false
+			if before == start {
+				public = maps.Clone(value)
 			}
-			if public[name] = inner; field.hidden() {
+			if hidden {
 				delete(public, name)
+			} else {
+				public[name] = inner
 			}
 		}
 		return public
 	case []any:
-		items := make([]any, len(value))
+		public := value
 		for i, item := range value {
-			items[i] = s.Items.split(item, append(path, strconv.Itoa(i)), taken)
+			before := len(*taken)
+			item = s.Items.split(item, append(path, strconv.Itoa(i)), taken)
+			if len(*taken) == before {
+				continue
+			}
+			if before == start {
+				public = slices.Clone(value)
+			}
+			public[i] = item
 		}
-		return items
+		return public
 	}
 	return value
 }
